@@ -1,0 +1,38 @@
+"""Cutting text into the terms that keyword search compares."""
+
+import re
+import threading
+from operator import add
+
+from Stemmer import Stemmer
+
+from memory.text.normalize import fold
+
+_LONGEST_TERM = 64
+_LETTER = r"[^\W_\u3400-\u9fff]"
+# A word keeps its apostrophe (don't), and a number its decimal point and hyphens (59.00, 112-4455).
+_PIECE = re.compile(rf"([\u3400-\u9fff]+)|({_LETTER}+(?:(?:'|(?<=\d)[.-](?=\d)){_LETTER}+)*)")
+
+
+class _PerThread(threading.local):
+    """A stemmer keeps state, so threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.stemmer = Stemmer("english")
+
+
+_english = _PerThread()
+
+
+def terms(text: str) -> list[str]:
+    """Folded terms, with repeats: characters and their pairs for Chinese, stems for English, ids and numbers whole."""
+    stem = _english.stemmer.stemWord
+    found: list[str] = []
+    for han, word in _PIECE.findall(fold(text)):
+        if han:
+            found += han
+            found += map(add, han, han[1:])
+        else:
+            word = word[:_LONGEST_TERM]
+            found.append(stem(word) if word.replace("'", "").isalpha() else word)
+    return found
