@@ -16,8 +16,9 @@ from memory.text.normalize import clean
 # Two at once, so that a reply need not wait behind background indexing.
 _LANES = 2
 _BATCH_TOKENS = 384
-# The model reads 128 tokens, which this many characters always fill.
-_CHARACTERS = 1500
+_TEXT_TOKENS = 126
+_TEXT_CHARACTERS = 1500
+_START, _END, _UNKNOWN = 0, 2, 3
 
 
 class MiniLM:
@@ -31,9 +32,9 @@ class MiniLM:
             if self._exiting:
                 raise SystemExit
             from ctranslate2 import Encoder
-            from tokenizers import Tokenizer
+            from sentencepiece import SentencePieceProcessor
 
-            self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+            self._tokenizer = SentencePieceProcessor(model_file=str(folder / "sentencepiece.bpe.model"))
             self._encoder = Encoder(str(folder), compute_type="int8", inter_threads=_LANES, intra_threads=1)
 
     def encode(self, texts: list[str]) -> Vectors | None:
@@ -42,7 +43,7 @@ class MiniLM:
         with self._lanes:
             if self._exiting:
                 return None
-            tokens = [self._tokenizer.encode(clean(text[:_CHARACTERS]), padding=None).ids for text in texts]
+            tokens = [self._tokens(text) for text in texts]
         for batch in _batches([len(ids) for ids in tokens]):
             with self._lanes:
                 if self._exiting:
@@ -51,6 +52,11 @@ class MiniLM:
             for row, states in zip(batch, np.asarray(output.last_hidden_state), strict=True):
                 pooled[row] = states[: len(tokens[row])].mean(axis=0)
         return np.stack([pooled[row] for row in range(len(texts))])
+
+    def _tokens(self, text: str) -> list[int]:
+        """The model's ids are SentencePiece's plus one. Its tokenizer.json gives the same, in six times the memory."""
+        pieces = self._tokenizer.encode(clean(text[:_TEXT_CHARACTERS]))[:_TEXT_TOKENS]
+        return [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
 
     def _drain(self) -> None:
         """Python aborts if it exits while a daemon thread is in native code, so let such calls end first."""

@@ -16,6 +16,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+TOKENIZER = "sentencepiece.bpe.model"
 
 
 def install(folder: Path) -> None:
@@ -28,10 +29,10 @@ def install(folder: Path) -> None:
         shutil.rmtree(work, ignore_errors=True)
         converted = work / "converted"
         converted.mkdir(parents=True)
-        for name in ("config.json", "tokenizer.json", "model.safetensors"):
+        for name in ("config.json", TOKENIZER, "model.safetensors"):
             hf_hub_download(REPOSITORY, name, local_dir=work)
         _convert(work, converted)
-        (work / "tokenizer.json").rename(converted / "tokenizer.json")
+        (work / TOKENIZER).rename(converted / TOKENIZER)
         for file in converted.iterdir():
             with file.open("r+b") as written:
                 os.fsync(written)
