@@ -1,0 +1,92 @@
+"""One real Postgres server for the run, and a fresh database for each test."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+
+from memory.db.database import Database
+from memory.db.embedded import EmbeddedPostgres
+from memory.db.migrate import migrate
+
+HOME = pytest.StashKey[Path]()
+NO_CALLS_HOME = {
+    "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+    "LANGGRAPH_NO_VERSION_CHECK": "true",
+    "LANGSMITH_TRACING": "false",
+}
+
+
+def reachable_folder():
+    """Under root, the server's account cannot enter pytest's own temporary folders."""
+    folder = Path(tempfile.mkdtemp(prefix="changke-test-"))
+    folder.chmod(0o755)
+    return folder
+
+
+def pytest_configure(config):
+    for name in list(os.environ):
+        if name.startswith(("CHANGKE_", "OPENAI_")):
+            del os.environ[name]
+    os.environ.update(NO_CALLS_HOME)
+    is_worker = hasattr(config, "workerinput")
+    config.stash[HOME] = Path(config.workerinput["postgres_home"]) if is_worker else reachable_folder()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["postgres_home"] = str(node.config.stash[HOME])
+
+
+def pytest_unconfigure(config):
+    if HOME in config.stash and not hasattr(config, "workerinput"):
+        EmbeddedPostgres(config.stash[HOME]).stop()
+        shutil.rmtree(config.stash[HOME])
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("CHANGKE_", "OPENAI_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres(pytestconfig):
+    """The shared server. A test that stops a server uses `own_postgres`."""
+    return EmbeddedPostgres(pytestconfig.stash[HOME])
+
+
+@pytest.fixture(scope="session")
+def template(postgres):
+    """The name of a migrated database to copy."""
+    urls = postgres.ensure("migrated")
+    migrate(urls.admin, service_url=urls.service)
+    return "migrated"
+
+
+@pytest.fixture
+def urls(postgres, template):
+    name = f"test_{uuid.uuid4().hex}"
+    yield postgres.ensure(name, template=template)
+    postgres.drop(name)
+
+
+@pytest.fixture
+def database(urls):
+    database = Database(urls.service)
+    yield database
+    database.close()
+
+
+@pytest.fixture
+def own_postgres():
+    """A server for this test alone, not yet started. Its `home` can serve as CHANGKE_HOME."""
+    folder = reachable_folder()
+    server = EmbeddedPostgres(folder / "home")
+    yield server
+    server.stop()
+    shutil.rmtree(folder)
