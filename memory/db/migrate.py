@@ -9,7 +9,7 @@ from psycopg.sql import SQL, Identifier
 from memory.db.database import Connection, connect, parse_url, raise_if_unavailable
 from memory.errors import BadSetting
 
-_LOCK = (2, 0)  # In the two-integer advisory key space; first key 1 is hold_customer's.
+LOCK = (2, 0)  # In the two-integer advisory key space; first key 1 is hold_customer's.
 _LEDGER = "changke_migrations"
 _ROW_RIGHTS = SQL("SELECT, INSERT, UPDATE, DELETE")
 _NARROWER_RIGHTS = {
@@ -21,12 +21,12 @@ _NARROWER_RIGHTS = {
 
 def migrate(admin_url: str, *, service_url: str | None = None) -> list[str]:
     """Apply what is pending, and return its names. With nothing pending, it only reads."""
-    role = role_of(service_url) if service_url and service_url != admin_url else None
+    role = _role_of(service_url) if service_url and service_url != admin_url else None
     with connect(admin_url) as conn:
         try:
             if not pending(conn) and _has_rights(conn, role):
                 return []
-            conn.execute("SELECT pg_advisory_lock(%s, %s)", _LOCK)
+            conn.execute("SELECT pg_advisory_lock(%s, %s)", LOCK)
             return _apply(conn, role)
         except psycopg.errors.InsufficientPrivilege as error:
             raise BadSetting(
@@ -43,16 +43,23 @@ def pending(conn: Connection) -> list[str]:
     applied: set[str] = set()
     if conn.execute("SELECT 1 WHERE to_regclass(%s) IS NOT NULL", [_LEDGER]).fetchone():
         applied = {row["name"] for row in conn.execute("SELECT name FROM changke_migrations")}
-    refuse_unknown(applied)
-    return sorted(_scripts().keys() - applied)
+    return missing_from(applied)
 
 
-def refuse_unknown(applied: set[str]) -> None:
-    if unknown := applied - _scripts().keys():
+def missing_from(applied: set[str]) -> list[str]:
+    known = _scripts().keys()
+    if unknown := applied - known:
         raise BadSetting(f"The data comes from a newer release of Changke (migration {max(unknown)}). Upgrade Changke.")
+    return sorted(known - applied)
 
 
-def role_of(url: str) -> str:
+def script_of(name: str) -> str:
+    """A migration's SQL, and the statement that records it."""
+    record = SQL("INSERT INTO changke_migrations (name) VALUES ({});").format(name)
+    return f"{_scripts()[name].read_text(encoding='utf-8')}\n;{record.as_string()}\n"
+
+
+def _role_of(url: str) -> str:
     if user := parse_url(url).get("user"):
         return str(user)
     with connect(url) as conn:
@@ -74,8 +81,7 @@ def _apply(conn: Connection, role: str | None) -> list[str]:
                 "CREATE TABLE IF NOT EXISTS changke_migrations"
                 " (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
             )
-            conn.execute(_scripts()[name].read_bytes())
-            conn.execute("INSERT INTO changke_migrations (name) VALUES (%s)", [name])
+            conn.execute(script_of(name))
             # In the same transaction, so that whoever finds nothing pending finds the rights too.
             _grant(conn, role)
     if not _has_rights(conn, role):
