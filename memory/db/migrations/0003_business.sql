@@ -33,11 +33,14 @@ CREATE TABLE actions (
     reason text,
     -- What the customer claimed, and what the policy made of it.
     faulty boolean NOT NULL DEFAULT false,
+    spoiled boolean NOT NULL DEFAULT false,
     arrived boolean NOT NULL DEFAULT false,
     approval text,
     needs_return boolean NOT NULL DEFAULT false,
     -- The message that said yes, so that its retry reports this action and does nothing.
     agreed_by text,
+    -- False from an outcome that came between turns until the customer next hears of it.
+    told boolean NOT NULL DEFAULT true,
     created_at timestamptz NOT NULL,
     updated_at timestamptz NOT NULL,
     -- The outbox: a `sending` action is offered to the shop until it answers.
@@ -97,7 +100,7 @@ CREATE TABLE cases (
     priority integer NOT NULL DEFAULT 0,
     due_at timestamptz,
     -- The news that the customer last heard, so that each piece is told once.
-    told text NOT NULL,
+    told text NOT NULL DEFAULT '',
     created_at timestamptz NOT NULL,
     updated_at timestamptz NOT NULL
 );

@@ -1,0 +1,27 @@
+"""What the commands share. Only Typer is imported up here, so that `--help` is instant."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from changke.settings import Settings
+    from changke.store import Store
+
+Demo = Annotated[bool, typer.Option("--demo", help="Use the demo shop, which has a database of its own.")]
+
+
+def settings_for(demo: bool) -> "Settings":
+    from changke.settings import load_settings
+
+    return load_settings(demo=True) if demo else load_settings()
+
+
+@contextmanager
+def opened_store(demo: bool) -> Iterator["Store"]:
+    from changke.store import open_store
+
+    with closing(open_store(settings_for(demo))) as store:
+        yield store

@@ -1,0 +1,125 @@
+"""Matters that are not over when the conversation is."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import uuid4
+
+from psycopg.types.json import Jsonb
+from pydantic import BaseModel, Field
+
+from memory.db.database import Connection
+from memory.errors import NotFound
+
+CaseKind = Literal["return", "parcel", "promise", "request"]
+Stage = Literal["open", "awaiting_parcel", "in_transit", "received", "settled", "withdrawn"]
+
+NEXT_STAGES: dict[Stage, tuple[Stage, ...]] = {
+    "open": ("settled",),
+    # Goods often reach the warehouse without the customer ever giving a tracking number.
+    "awaiting_parcel": ("in_transit", "received", "withdrawn"),
+    "in_transit": ("received",),
+    "received": ("settled",),
+    "settled": (),
+    "withdrawn": (),
+}
+
+
+class Case(BaseModel):
+    id: str = Field(default_factory=lambda: str(uuid4()))
+    user_id: str
+    session_id: str
+    kind: CaseKind
+    stage: Stage = "open"
+    order_id: str | None = None
+    action_id: str | None = None
+    subject: str | None = None
+    note: str | None = None
+    details: dict[str, str] = {}
+    tracking_number: str | None = None
+    priority: int = 0
+    due_at: datetime | None = None
+    told: str = ""
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def is_open(self) -> bool:
+        return bool(NEXT_STAGES[self.stage])
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.is_open and self.due_at is not None and now > self.due_at
+
+    def news(self, now: datetime) -> str:
+        """Changes whenever there is something new to tell the customer."""
+        return f"{self.stage}, overdue" if self.is_overdue(now) else self.stage
+
+    def public(self, now: datetime) -> dict[str, Any]:
+        absent = set() if self.tracking_number else {"tracking_number"}
+        return self.model_dump(mode="json", exclude={"told", *absent}) | {"overdue": self.is_overdue(now)}
+
+
+def open_case(conn: Connection, case: Case) -> None:
+    """An order has one open parcel case: chasing again raises its priority and adds the new words."""
+    conn.execute(
+        """INSERT INTO cases AS old (id, user_id, session_id, kind, stage, order_id, action_id, subject, note, details,
+                                     due_at, created_at, updated_at)
+           VALUES (%(id)s, %(user_id)s, %(session_id)s, %(kind)s, %(stage)s, %(order_id)s, %(action_id)s, %(subject)s,
+                   %(note)s, %(details)s, %(due_at)s, %(created_at)s, %(updated_at)s)
+           ON CONFLICT (order_id) WHERE kind = 'parcel' AND stage = 'open' DO UPDATE
+           SET priority = old.priority + 1, subject = excluded.subject, updated_at = excluded.updated_at,
+               note = right(concat_ws(E'\\n', old.note, excluded.note), 2000)""",
+        dict(case) | {"details": Jsonb(case.details)},
+    )
+
+
+def get_case(conn: Connection, case_id: str, *, lock: bool = False) -> Case:
+    row = conn.execute("SELECT * FROM cases WHERE id = %s" + (" FOR UPDATE" if lock else ""), [case_id]).fetchone()
+    if row is None:
+        raise NotFound("no such case")
+    return Case.model_validate(row)
+
+
+def return_of(conn: Connection, action_id: str, *, lock: bool = False) -> Case | None:
+    query = "SELECT * FROM cases WHERE action_id = %s" + (" FOR UPDATE" if lock else "")
+    row = conn.execute(query, [action_id]).fetchone()
+    return Case.model_validate(row) if row else None
+
+
+def list_cases(conn: Connection, user_id: str, limit: int | None = 200, offset: int = 0) -> list[Case]:
+    rows = conn.execute(
+        "SELECT * FROM cases WHERE user_id = %s ORDER BY position LIMIT %s OFFSET %s", [user_id, limit, offset]
+    )
+    return [Case.model_validate(row) for row in rows]
+
+
+def case_queue(conn: Connection, now: datetime, limit: int = 200, offset: int = 0) -> list[Case]:
+    """Open cases, most urgent first. Each chase, and each step nearer the due time, moves a case up."""
+    rows = conn.execute(
+        """SELECT * FROM cases WHERE stage NOT IN ('settled', 'withdrawn')
+           ORDER BY stage = 'awaiting_parcel',
+                    priority + CASE WHEN due_at < %(now)s THEN 3
+                                    WHEN due_at < %(now)s + interval '4 hours' THEN 2
+                                    WHEN due_at < %(now)s + interval '1 day' THEN 1 ELSE 0 END DESC,
+                    due_at NULLS LAST, position
+           LIMIT %(limit)s OFFSET %(offset)s""",
+        {"now": now, "limit": limit, "offset": offset},
+    )
+    return [Case.model_validate(row) for row in rows]
+
+
+def set_stage(conn: Connection, case_id: str, stage: Stage, due_at: datetime | None, now: datetime) -> None:
+    conn.execute(
+        "UPDATE cases SET stage = %s, due_at = %s, updated_at = %s WHERE id = %s", [stage, due_at, now, case_id]
+    )
+
+
+def record_parcel_sent(conn: Connection, case_id: str, tracking_number: str, now: datetime) -> None:
+    conn.execute(
+        """UPDATE cases SET stage = 'in_transit', tracking_number = %s, due_at = NULL, updated_at = %s
+           WHERE id = %s AND stage IN ('awaiting_parcel', 'in_transit')""",
+        [tracking_number, now, case_id],
+    )
+
+
+def mark_told(conn: Connection, case_id: str, news: str) -> None:
+    conn.execute("UPDATE cases SET told = %s WHERE id = %s", [news, case_id])

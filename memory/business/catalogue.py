@@ -1,0 +1,79 @@
+"""The shop's products."""
+
+from collections.abc import Iterable
+
+from psycopg.types.json import Jsonb
+
+from memory.business.records import Item, Order, Product
+from memory.db.database import Connection
+from memory.text.terms import terms
+
+MOST_FAMILIES = 30
+
+Variants = dict[str, list[Product]]
+
+
+def save_products(conn: Connection, products: Iterable[Product]) -> None:
+    with conn.cursor() as cursor:
+        cursor.executemany(
+            """INSERT INTO products (sku, family, title, terms, record) VALUES (%s, %s, %s, %s, %s)
+               ON CONFLICT (sku) DO UPDATE
+               SET family = excluded.family, title = excluded.title, terms = excluded.terms, record = excluded.record""",
+            (
+                (p.sku, p.family, p.title, sorted({*terms(p.title), *terms(p.sku)}), Jsonb(p.model_dump(mode="json")))
+                for p in products
+            ),
+        )
+
+
+def get_products(conn: Connection, skus: Iterable[str]) -> list[Product]:
+    rows = conn.execute("SELECT record FROM products WHERE sku = ANY(%s) ORDER BY sku", [list(skus)])
+    return [Product.model_validate(row["record"]) for row in rows]
+
+
+def products_like(conn: Connection, text: str) -> list[Product]:
+    """Every variant of the products whose titles share most words with the text."""
+    rows = conn.execute(
+        """SELECT record FROM products WHERE family IN (
+               SELECT family FROM products WHERE terms && %(terms)s::text[] GROUP BY family
+               ORDER BY max((SELECT sum(length(term)) FROM unnest(terms) term WHERE term = ANY(%(terms)s))) DESC, family
+               LIMIT %(limit)s
+           ) ORDER BY family, sku""",
+        {"terms": sorted(set(terms(text))), "limit": MOST_FAMILIES},
+    )
+    return [Product.model_validate(row["record"]) for row in rows]
+
+
+def variants_of(conn: Connection, order: Order) -> Variants:
+    """For each line of the order, by its key, all variants of its product; none if the catalogue lacks it."""
+    rows = conn.execute(
+        """SELECT record FROM products
+           WHERE family IN (SELECT family FROM products WHERE sku = ANY(%s) OR title = ANY(%s)) ORDER BY sku""",
+        [[line.sku for line in order.lines if line.sku], [line.title for line in order.lines]],
+    )
+    products = [Product.model_validate(row["record"]) for row in rows]
+    return {line.key: _family_of(line, products) for line in order.lines}
+
+
+def product_of(line: Item, variants: list[Product]) -> Product | None:
+    """The variant that was bought."""
+    by_sku = [product for product in variants if product.sku == line.sku]
+    by_options = [product for product in variants if product.options == line.options]
+    return next(iter(by_sku or by_options), None)
+
+
+def take_stock(conn: Connection, sku: str, quantity: int) -> bool:
+    """False if there are too few. A negative quantity puts units back; an unknown stock stays unknown."""
+    taken = conn.execute(
+        """UPDATE products
+           SET record = record || jsonb_build_object('stock', (record ->> 'stock')::integer - %(quantity)s)
+           WHERE sku = %(sku)s AND coalesce((record ->> 'stock')::integer >= %(quantity)s, true)""",
+        {"sku": sku, "quantity": quantity},
+    )
+    return taken.rowcount == 1
+
+
+def _family_of(line: Item, products: list[Product]) -> list[Product]:
+    by_sku = {product.family for product in products if product.sku == line.sku}
+    families = by_sku or {product.family for product in products if product.title == line.title}
+    return [product for product in products if product.family in families] if len(families) == 1 else []

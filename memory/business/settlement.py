@@ -1,0 +1,209 @@
+"""Every change of an agreed action's status. Each is one transaction, under the lock on the order's row."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from memory.business import actions, cases
+from memory.business.actions import Action, ActionStatus
+from memory.business.assessment import Ledger, Refusal, assess, bar_to
+from memory.business.cases import NEXT_STAGES, Case, Stage
+from memory.business.catalogue import take_stock, variants_of
+from memory.business.orders import amend_order, lock_order
+from memory.business.policy import Policy
+from memory.business.shop import Shop
+from memory.business.tickets import report_conflict
+from memory.clock import Clock
+from memory.db.database import Connection, Database
+from memory.errors import Conflict
+
+
+class TermsChanged(Exception):
+    """What was proposed no longer holds, so the yes to it counts for nothing."""
+
+
+@dataclass(frozen=True)
+class Settlement:
+    database: Database
+    shop: Shop
+    policy: Policy
+    clock: Clock
+
+    def agree(self, proposal: Action, message_id: str, lock_guard: int) -> Action:
+        """Act on the customer's yes, after checking everything again. An action already agreed is returned as it is."""
+        self.shop.refresh_order(proposal.order_id)
+        with self._locked(proposal.order_id, proposal.id) as (conn, action, ledger):
+            conn.execute("SELECT assert_lock_held(%s)", [lock_guard])
+            if action.was_agreed:
+                return action
+            if action.status != "proposed" or ledger.order.user_id != action.user_id:
+                raise TermsChanged
+            terms = assess(action, ledger)
+            if isinstance(terms, Refusal):
+                raise TermsChanged
+            if (terms.amount, ledger.order.currency) != (action.amount, action.currency):
+                raise TermsChanged
+            if terms.needs_return != action.needs_return:
+                raise TermsChanged
+            _claim(conn, action, ledger)
+            agreed = action.model_copy(update={"agreed_by": message_id, "approval": terms.approval})
+            return actions.set_status(conn, agreed, "needs_approval" if terms.approval else "sending", self.clock.now())
+
+    def approve(self, action: Action) -> Action:
+        """The customer asked in time, so windows are not checked again; but the order may have moved on."""
+        self.shop.refresh_order(action.order_id)
+        with self._locked(action.order_id, action.id) as (conn, action, ledger):
+            _require(action, "needs_approval")
+            refusal = bar_to(action.kind, ledger, arrived=True)
+            if refusal and refusal.cause != "in_transit":
+                raise Conflict(f"the order is now {ledger.order.status}, so this action can only be rejected")
+            return actions.set_status(conn, action, "sending", self.clock.now())
+
+    def reject(self, action: Action) -> Action:
+        with self._locked(action.order_id, action.id) as (conn, action, _):
+            _require(action, "needs_approval")
+            return self._undo(conn, action, "rejected")
+
+    def complete(self, action: Action) -> Action:
+        """The shop has the request."""
+        now = self.clock.now()
+        with self._locked(action.order_id, action.id) as (conn, action, ledger):
+            if action.status != "sending":
+                return action
+            done = actions.set_status(conn, action, "done", now)
+            if action.kind == "cancel_order":
+                amend_order(conn, action.order_id, status="cancelled")
+            elif action.address:
+                amend_order(conn, action.order_id, address=action.address)
+            elif action.needs_return:
+                cases.open_case(conn, self._return_for(action, now))
+            else:
+                _close_if_all_refunded(conn, done, ledger)
+            return done
+
+    def fail(self, action: Action, detail: str) -> Action:
+        """The shop has refused, so nothing happened there and the units are free again."""
+        with self._locked(action.order_id, action.id) as (conn, action, _):
+            if action.status != "sending":
+                return action
+            report_conflict(conn, action, detail, self.clock.now(), "failed_action")
+            return self._undo(conn, action, "failed")
+
+    def withdraw(self, action: Action, *, tell_shop: bool = True) -> Action:
+        """Take back a request that still awaits approval, or whose goods have not been sent."""
+        with self.database.connection() as conn:
+            action = actions.get_action(conn, action.id)
+            with_shop = action.status == "done" and can_withdraw(action, cases.return_of(conn, action.id))
+        if with_shop and tell_shop:
+            # The shop first: freeing units that it still means to refund would let them be refunded twice.
+            self.shop.withdraw(action)
+        with self._locked(action.order_id, action.id) as (conn, current, _):
+            if current.status == "withdrawn":
+                return current
+            case = cases.return_of(conn, action.id, lock=True)
+            if current.status != action.status or not can_withdraw(current, case):
+                raise Conflict("the request has gone too far to be withdrawn")
+            if case:
+                cases.set_stage(conn, case.id, "withdrawn", None, self.clock.now())
+            return self._undo(conn, current, "withdrawn")
+
+    def move_case(self, case_id: str, stage: Stage, *, tell_shop: bool = True) -> Case:
+        """Staff or the shop's back end move a case on. Setting the present stage again does nothing."""
+        now = self.clock.now()
+        with self.database.transaction() as conn:
+            if order_id := cases.get_case(conn, case_id).order_id:
+                lock_order(conn, order_id)
+            case = cases.get_case(conn, case_id, lock=True)
+            if stage == case.stage:
+                return case
+            if stage not in NEXT_STAGES[case.stage]:
+                allowed = ", ".join(NEXT_STAGES[case.stage]) or "none"
+                raise Conflict(f"a case that is {case.stage} cannot become {stage}; stages allowed: {allowed}")
+            action = actions.get_action(conn, case.action_id) if case.action_id else None
+            if stage != "withdrawn":
+                due_at = now + timedelta(days=self.policy.returns.days_to_settle) if stage == "received" else None
+                cases.set_stage(conn, case_id, stage, case.due_at if stage == "settled" else due_at, now)
+            if action and stage == "settled":
+                _close_if_all_refunded(conn, action, self._ledger(conn, action.order_id, action.id))
+        if action and stage == "withdrawn":
+            self.withdraw(action, tell_shop=tell_shop)
+        with self.database.connection() as conn:
+            return cases.get_case(conn, case_id)
+
+    @contextmanager
+    def _locked(self, order_id: str, action_id: str) -> Iterator[tuple[Connection, Action, Ledger]]:
+        with self.database.transaction() as conn:
+            ledger = self._ledger(conn, order_id, action_id)
+            yield conn, actions.get_action(conn, action_id, lock=True), ledger
+
+    def _ledger(self, conn: Connection, order_id: str, leaving_out: str) -> Ledger:
+        order = lock_order(conn, order_id)
+        others = [action for action in actions.actions_on(conn, [order_id]) if action.id != leaving_out]
+        return Ledger(order, others, variants_of(conn, order), self.policy, self.clock)
+
+    def _undo(self, conn: Connection, action: Action, status: ActionStatus) -> Action:
+        conn.execute("DELETE FROM claimed_units WHERE action_id = %s", [action.id])
+        for sku, quantity in _replacements(action):
+            take_stock(conn, sku, -quantity)
+        return actions.set_status(conn, action, status, self.clock.now())
+
+    def _return_for(self, action: Action, now: datetime) -> Case:
+        last_day = now.date() + timedelta(days=self.policy.returns.days_to_send)
+        return Case(
+            user_id=action.user_id,
+            session_id=action.session_id,
+            kind="return",
+            stage="awaiting_parcel",
+            order_id=action.order_id,
+            action_id=action.id,
+            due_at=datetime.combine(last_day, time(23, 59, 59), now.tzinfo),
+            created_at=now,
+            updated_at=now,
+        )
+
+
+def can_withdraw(action: Action, case: Case | None) -> bool:
+    return action.status == "needs_approval" or (case is not None and case.stage == "awaiting_parcel")
+
+
+def _require(action: Action, status: ActionStatus) -> None:
+    if action.status != status:
+        raise Conflict(f"the action is {action.status}, not {status}")
+
+
+def _claim(conn: Connection, action: Action, ledger: Ledger) -> None:
+    if action.kind not in ("refund", "exchange"):
+        return
+    for item in action.items:
+        claimed = conn.execute(
+            """INSERT INTO claimed_units (order_id, line, unit, action_id)
+               SELECT %(order_id)s, %(line)s, unit, %(action_id)s FROM generate_series(1, %(bought)s::integer) unit
+               WHERE unit NOT IN (SELECT unit FROM claimed_units WHERE order_id = %(order_id)s AND line = %(line)s)
+               LIMIT %(wanted)s""",
+            {
+                "order_id": action.order_id,
+                "line": item.line,
+                "action_id": action.id,
+                "bought": ledger.lines[item.line].quantity,
+                "wanted": item.quantity,
+            },
+        )
+        if claimed.rowcount != item.quantity:
+            raise TermsChanged
+    if not all(take_stock(conn, sku, quantity) for sku, quantity in _replacements(action)):
+        raise TermsChanged
+
+
+def _replacements(action: Action) -> list[tuple[str, int]]:
+    """Sorted, so that two exchanges lock their products in the same order."""
+    return sorted((item.new_sku, item.quantity) for item in action.items if item.new_sku)
+
+
+def _close_if_all_refunded(conn: Connection, action: Action, ledger: Ledger) -> None:
+    """An order reads `refunded` only once no return of it is still under way."""
+    if action.kind != "refund" or not ledger.refunds_everything_with(action.items):
+        return
+    returns = (cases.return_of(conn, other.id) for other in ledger.live_actions)
+    if all(other.status == "done" for other in ledger.live_actions) and not any(c and c.is_open for c in returns):
+        amend_order(conn, action.order_id, status="refunded")

@@ -1,0 +1,65 @@
+"""What idleness and age take away. Ownership of a session, and open tickets, always stay."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from memory.db.checkpointer import delete_checkpoints
+from memory.db.database import Database
+
+EMPTY_SESSION = """
+    turns = 0, language = NULL, dialogue = '{}', pins = '[]', summary = '', trace = '{}', rating = NULL,
+    summarised_through = 0, rewritten_through = 0, extracted_through = 0, has_checkpoints = false
+"""
+
+
+@dataclass(frozen=True)
+class Lifetimes:
+    task: timedelta
+    checkpoints: timedelta
+    transcripts: timedelta
+
+
+@dataclass(frozen=True)
+class Swept:
+    proposals: int
+    checkpointed_sessions: list[str]
+    transcripts: int
+
+
+def sweep(database: Database, lifetimes: Lifetimes, now: datetime) -> Swept:
+    with database.connection() as conn:
+        proposals = conn.execute(
+            """UPDATE actions SET status = 'lapsed', updated_at = %s FROM sessions
+               WHERE status = 'proposed' AND sessions.id = session_id AND sessions.updated_at < %s""",
+            [now, now - lifetimes.task],
+        ).rowcount
+    with database.transaction() as conn:
+        idle = conn.execute(
+            "UPDATE sessions SET has_checkpoints = false WHERE has_checkpoints AND updated_at < %s RETURNING id",
+            [now - min(lifetimes.checkpoints, lifetimes.transcripts)],
+        )
+        session_ids = [row["id"] for row in idle]
+        delete_checkpoints(conn, session_ids)
+    return Swept(proposals, session_ids, _drop_transcripts(database, now - lifetimes.transcripts))
+
+
+def _drop_transcripts(database: Database, idle_since: datetime) -> int:
+    with database.transaction() as conn:
+        # An imported conversation may be years old; its retention runs from when it was stored.
+        emptied = conn.execute(
+            f"""UPDATE sessions s SET {EMPTY_SESSION}
+                WHERE turns > 0 AND updated_at < %(since)s
+                  AND NOT EXISTS (SELECT FROM messages WHERE session_id = s.id AND stored_at >= %(since)s)
+                RETURNING id""",
+            {"since": idle_since},
+        )
+        session_ids = [row["id"] for row in emptied]
+        for statement in (
+            "DELETE FROM messages WHERE session_id = ANY(%s)",
+            "DELETE FROM replies WHERE session_id = ANY(%s)",
+            "DELETE FROM actions WHERE session_id = ANY(%s) AND status IN ('declined', 'lapsed')",
+            "UPDATE tickets SET briefing = '{}' WHERE session_id = ANY(%s) AND status = 'resolved'",
+        ):
+            conn.execute(statement, [session_ids])
+        conn.execute("DELETE FROM facts WHERE superseded_at < %s", [idle_since])
+    return len(session_ids)

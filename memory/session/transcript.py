@@ -1,0 +1,124 @@
+"""Everything that was said in a session, and the stored reply to each message_id."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from uuid import uuid4
+
+from psycopg.types.json import Jsonb
+from pydantic import BaseModel
+
+from memory.db.database import Connection
+from memory.db.fence import Fence
+from memory.text.normalize import Language
+
+Role = Literal["user", "assistant", "staff"]
+
+# The name on an assistant message that was written between turns, such as the outcome of an approval.
+NOTICE = "notice"
+
+
+class Message(BaseModel):
+    id: int
+    public_id: str
+    session_id: str
+    turn: int
+    role: Role
+    name: str | None = None
+    text: str
+    topic: str | None = None
+    at: datetime
+
+
+@dataclass(frozen=True)
+class FinishedTurn:
+    session_id: str
+    question_id: str
+    question: str
+    topic: str
+    unanswered: bool
+    answer_id: str
+    answer: str
+    language: Language
+    dialogue: dict[str, Any]
+    trace: dict[str, Any]
+    tokens: int
+    message_id: str | None
+    reply: dict[str, Any]
+    at: datetime
+
+
+def session_messages(
+    conn: Connection, session_id: str, after_turn: int = -1, *, limit: int | None = None, offset: int = 0
+) -> list[Message]:
+    rows = conn.execute(
+        """SELECT id, public_id, session_id, turn, role, name, text, topic, at FROM messages
+           WHERE session_id = %s AND turn > %s ORDER BY turn, id LIMIT %s OFFSET %s""",
+        [session_id, after_turn, limit, offset],
+    )
+    return [Message.model_validate(row) for row in rows]
+
+
+def latest_staff_messages(conn: Connection, user_id: str, limit: int) -> list[Message]:
+    rows = conn.execute(
+        """SELECT id, public_id, session_id, turn, role, name, text, topic, at FROM messages
+           WHERE user_id = %s AND role = 'staff' ORDER BY id DESC LIMIT %s""",
+        [user_id, limit],
+    )
+    return [Message.model_validate(row) for row in rows]
+
+
+def add_message(conn: Connection, session_id: str, role: Role, name: str | None, text: str, now: datetime) -> None:
+    """Add a message between turns."""
+    conn.execute(
+        """WITH session AS (
+               UPDATE sessions SET turns = greatest(turns, 1), updated_at = %(now)s WHERE id = %(session_id)s
+               RETURNING id, user_id, turns
+           )
+           INSERT INTO messages (user_id, session_id, public_id, turn, role, name, text, at, stored_at)
+           SELECT user_id, id, %(id)s, turns, %(role)s, %(name)s, %(text)s, %(now)s, %(now)s FROM session""",
+        {"session_id": session_id, "id": str(uuid4()), "role": role, "name": name, "text": text, "now": now},
+    )
+
+
+def stored_reply(conn: Connection, user_id: str, message_id: str) -> dict[str, Any] | None:
+    row = conn.execute(
+        "SELECT reply FROM replies WHERE user_id = %s AND message_id = %s", [user_id, message_id]
+    ).fetchone()
+    return row["reply"] if row else None
+
+
+_SAVE_TURN = """
+    WITH fence AS MATERIALIZED (
+        SELECT assert_lock_held(%(guard)s), hold_customer(%(user_id)s, %(epoch)s) AS holds
+    ), session AS (
+        UPDATE sessions
+        SET turns = turns + 1, updated_at = %(at)s, language = %(language)s, dialogue = %(dialogue)s,
+            trace = %(trace)s, tokens = tokens + %(tokens)s, has_checkpoints = true
+        FROM fence WHERE id = %(session_id)s AND holds
+        RETURNING id, user_id, turns
+    ), said AS (
+        INSERT INTO messages (user_id, session_id, public_id, turn, role, text, topic, unanswered, at, stored_at)
+        SELECT user_id, id, public_id, turns, role, text, topic, unanswered, %(at)s, %(at)s
+        FROM session, (VALUES
+            (%(question_id)s, 'user', %(question)s, %(topic)s, %(unanswered)s),
+            (%(answer_id)s, 'assistant', %(answer)s, NULL, false)
+        ) AS message (public_id, role, text, topic, unanswered)
+        WHERE text <> ''
+    ), replied AS (
+        INSERT INTO replies (user_id, message_id, session_id, reply, at)
+        SELECT user_id, %(message_id)s, id, %(reply)s, %(at)s FROM session WHERE %(message_id)s::text IS NOT NULL
+    )
+    SELECT FROM session
+"""
+
+
+def save_turn(conn: Connection, fence: Fence, turn: FinishedTurn) -> bool:
+    """Store a turn in one statement. False, with nothing stored, if the customer was erased meanwhile."""
+    documents = {
+        "dialogue": Jsonb(turn.dialogue),
+        "trace": Jsonb(turn.trace),
+        "reply": Jsonb(turn.reply if turn.message_id else {}),
+    }
+    guard = {"guard": fence.guard, "user_id": fence.user_id, "epoch": fence.epoch}
+    return conn.execute(_SAVE_TURN, vars(turn) | documents | guard).rowcount == 1

@@ -1,0 +1,62 @@
+"""All that a turn needs to know from the rows, read in one statement."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from memory.business.actions import Action
+from memory.business.cases import Case
+from memory.business.records import Order
+from memory.business.tickets import Ticket
+from memory.customer.facts import Fact
+from memory.db.database import Connection
+from memory.session.sessions import Session
+from memory.session.transcript import Message
+
+# Older orders are found by their id.
+RECENT_ORDERS = 50
+RECENT_MATTERS = 100
+
+
+class Snapshot(BaseModel):
+    session: Session
+    facts: list[Fact]
+    # Newest first.
+    orders: list[Order]
+    actions: list[Action]
+    cases: list[Case]
+    ticket: Ticket | None
+    # What staff and the shop said since the last turn.
+    interjections: list[Message]
+    # The reply that this message_id already had.
+    reply: dict[str, Any] | None
+
+
+_SNAPSHOT = f"""
+    SELECT json_build_object(
+        'session', to_jsonb(s) - 'trace',
+        'facts', array(SELECT f FROM facts f WHERE user_id = s.user_id AND superseded_at IS NULL ORDER BY id),
+        'orders', array(
+            SELECT record FROM orders WHERE user_id = s.user_id
+            ORDER BY placed_at DESC NULLS LAST, order_id DESC LIMIT {RECENT_ORDERS}),
+        'actions', array(
+            SELECT to_jsonb(a) || jsonb_build_object('amount', amount::text) FROM actions a
+            WHERE user_id = s.user_id AND status NOT IN ('declined', 'lapsed')
+              AND (status <> 'proposed' OR session_id = s.id)
+            ORDER BY position DESC LIMIT {RECENT_MATTERS}),
+        'cases', array(SELECT c FROM cases c WHERE user_id = s.user_id ORDER BY position DESC LIMIT {RECENT_MATTERS}),
+        'ticket', (SELECT to_jsonb(t) - 'briefing' FROM tickets t WHERE session_id = s.id AND status <> 'resolved'),
+        'interjections', array(
+            SELECT json_build_object('id', id, 'public_id', public_id, 'session_id', session_id, 'turn', turn,
+                                     'role', role, 'name', name, 'text', text, 'at', at)
+            FROM messages WHERE session_id = s.id AND turn >= s.turns - 1 AND (role = 'staff' OR name = 'notice')
+            ORDER BY id),
+        'reply', (SELECT reply FROM replies WHERE user_id = s.user_id AND message_id = %s)
+    )::text AS snapshot
+    FROM sessions s WHERE id = %s
+"""
+
+
+def load_snapshot(conn: Connection, session_id: str, message_id: str | None) -> Snapshot:
+    rows = conn.execute(_SNAPSHOT, [message_id, session_id]).fetchall()
+    return Snapshot.model_validate_json(rows[0]["snapshot"])
