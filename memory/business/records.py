@@ -52,6 +52,8 @@ class Order(Record):
     items: list[Item] = Field(default_factory=list)
     shipping_fee: Money = ZERO
     paid: Money | None = None
+    # What the shop says has already gone back to the customer.
+    refunded: Money = ZERO
     recipient: str | None = None
     phone: str | None = None
     address: str | None = None
