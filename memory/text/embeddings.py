@@ -147,6 +147,7 @@ class OpenAIEmbedder(_BackgroundEmbedder):
         super().__init__(f"{model}@{endpoint}")
         self._model, self._api_key, self._base_url = model, api_key, base_url
         self._paused_until = 0.0
+        self._dimension = 0
 
     def _load(self) -> Encode:
         from langchain_openai import OpenAIEmbeddings
@@ -169,7 +170,7 @@ class OpenAIEmbedder(_BackgroundEmbedder):
             # Endpoints refuse empty text.
             masked = [mask(text)[:_REMOTE_CHARACTERS].strip() or "." for text in texts]
             try:
-                return _checked(client.embed_documents(masked), len(texts))
+                return self._checked(client.embed_documents(masked), len(texts))
             except Exception as error:
                 # Turns must not each wait on an endpoint that is down. The error's text may quote the customer.
                 self._paused_until = time.monotonic() + _REMOTE_PAUSE_SECONDS
@@ -178,9 +179,20 @@ class OpenAIEmbedder(_BackgroundEmbedder):
 
         return encode
 
+    def _checked(self, rows: list[list[float]], count: int) -> Vectors:
+        vectors = np.array(rows, np.float32)
+        self._dimension = self._dimension or vectors.shape[1]
+        if vectors.shape != (count, self._dimension) or not vectors.size or not np.isfinite(vectors).all():
+            raise ValueError("not one finite vector a text, of the size that the endpoint gave before")
+        return vectors
 
-def _checked(rows: list[list[float]], expected: int) -> Vectors:
-    vectors = np.array(rows, np.float32)
-    if len(vectors) != expected or not vectors.size or not np.isfinite(vectors).all():
-        raise ValueError("not one finite vector a text")
-    return vectors
+
+def space_of(embedder: Embedder, vectors: Vectors) -> str:
+    """Stored beside each vector. It holds the size too, which an endpoint may change under the same name."""
+    return f"{embedder.name}/{vectors.shape[-1]}"
+
+
+def current_space(embedder: Embedder) -> str | None:
+    """The space that the embedder works in, or None while it cannot. Free after the first call."""
+    probe = embedder.embed(["."])
+    return None if probe is None else space_of(embedder, probe)

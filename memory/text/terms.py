@@ -2,6 +2,7 @@
 
 import re
 import threading
+from importlib.resources import files
 from operator import add
 
 from Stemmer import Stemmer
@@ -36,3 +37,14 @@ def terms(text: str) -> list[str]:
             word = word[:_LONGEST_TERM]
             found.append(stem(word) if word.replace("'", "").isalpha() else word)
     return found
+
+
+# Each entry's last term is the entry itself: for a Chinese pair, the pair and not its characters.
+STOP_TERMS = frozenset(
+    terms(word)[-1] for word in files(__package__).joinpath("stopwords.txt").read_text("utf-8").split()
+)
+
+
+def content_terms(text: str) -> list[str]:
+    """The terms, less those that every text has."""
+    return [term for term in terms(text) if term not in STOP_TERMS]
