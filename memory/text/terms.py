@@ -27,16 +27,24 @@ _english = _PerThread()
 
 def terms(text: str) -> list[str]:
     """Folded terms, with repeats: characters and their pairs for Chinese, stems for English, ids and numbers whole."""
-    stem = _english.stemmer.stemWord
     found: list[str] = []
     for han, word in _PIECE.findall(fold(text)):
         if han:
             found += han
             found += map(add, han, han[1:])
         else:
-            word = word[:_LONGEST_TERM]
-            found.append(stem(word) if word.replace("'", "").isalpha() else word)
+            found.append(_stem(word))
     return found
+
+
+def words(text: str) -> list[str]:
+    """The terms in reading order, without the pairs: Chinese characters, stems, ids and numbers."""
+    return [term for han, word in _PIECE.findall(fold(text)) for term in han or [_stem(word)]]
+
+
+def _stem(word: str) -> str:
+    word = word[:_LONGEST_TERM]
+    return str(_english.stemmer.stemWord(word)) if word.replace("'", "").isalpha() else word
 
 
 # Each entry's last term is the entry itself: for a Chinese pair, the pair and not its characters.

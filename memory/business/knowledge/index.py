@@ -1,0 +1,118 @@
+"""A process's copy of the knowledge base, arranged for searching and checked against the database at each use."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from memory.business.knowledge.documents import Passage
+from memory.business.knowledge.vocabulary import concepts
+from memory.db.database import Database
+from memory.text.embeddings import Vectors
+from memory.text.halfvec import from_halfvecs
+from memory.text.normalize import HAN
+from memory.text.scoring import Scores
+from memory.text.terms import content_terms
+
+
+class Field:
+    """The terms and concepts of one part of every passage."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        postings: defaultdict[str, list[int]] = defaultdict(list)
+        self.lengths = np.zeros(len(texts))
+        self.concept_counts = np.zeros(len(texts))
+        for row, text in enumerate(texts):
+            terms, named = content_terms(text), concepts(text)
+            self.lengths[row], self.concept_counts[row] = len(terms), len(set(named))
+            for term, count in Counter(terms + named).items():
+                postings[term] += row, count
+        # One array for all the postings: an array a term would take several times the memory.
+        self._postings = np.array([n for pairs in postings.values() for n in pairs], np.int32).reshape(-1, 2)
+        self._starts = np.cumsum([0, *(len(pairs) // 2 for pairs in postings.values())]).tolist()
+        self._numbers = {term: number for number, term in enumerate(postings)}
+
+    def counts(self, alternatives: Sequence[Sequence[str]]) -> Scores:
+        """How often each passage (a row) has the terms of each group (a column)."""
+        table = np.zeros((len(alternatives), len(self.lengths)))
+        for column, terms in zip(table, alternatives, strict=True):
+            for term in terms:
+                if (number := self._numbers.get(term)) is not None:
+                    rows, counts = self._postings[self._starts[number] : self._starts[number + 1]].T
+                    column[rows] += counts
+        return table.T
+
+
+class Index:
+    def __init__(self, revision: UUID | None, passages: dict[int, Passage]) -> None:
+        self.revision = revision
+        self.ids = list(passages)
+        self.passages = list(passages.values())
+        self.whole = Field([f"{passage.title}\n{passage.text}" for passage in self.passages])
+        self.heading = Field([passage.heading for passage in self.passages])
+        self.chinese = np.array([_is_chinese(passage.title + passage.text) for passage in self.passages])
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """A row for each of an index's passages: zeros where it has no vector in the space."""
+
+    version: tuple[UUID | None, UUID, str]
+    whole: Vectors
+    heading: Vectors
+
+
+class Shelf:
+    """What this process holds of one database's knowledge."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._index = Index(None, {})
+        self._embeddings: Embeddings | None = None
+
+    def index(self, database: Database) -> tuple[Index, UUID]:
+        """The current index, and the revision of the vectors."""
+        with database.connection() as conn:
+            (revision,) = conn.execute("SELECT texts, vectors FROM knowledge_revision").fetchall()
+        with self._lock:
+            if self._index.revision != revision["texts"]:
+                with database.connection() as conn:
+                    rows = conn.execute(
+                        "SELECT id, source, title, text FROM passages ORDER BY source, position"
+                    ).fetchall()
+                self._index = Index(revision["texts"], {row.pop("id"): Passage(**row) for row in rows})
+            return self._index, revision["vectors"]
+
+    def embeddings(self, database: Database, index: Index, revision: UUID, space: str, dimension: int) -> Embeddings:
+        version = (index.revision, revision, space)
+        with self._lock:
+            if self._embeddings is None or self._embeddings.version != version:
+                with database.connection() as conn:
+                    rows = conn.execute(
+                        """SELECT halfvec_send(embedding) AS whole, halfvec_send(heading_embedding) AS heading
+                           FROM unnest(%s::bigint[]) WITH ORDINALITY AS wanted (id, place)
+                           LEFT JOIN passages ON passages.id = wanted.id AND indexed_as = %s ORDER BY place""",
+                        (index.ids, space),
+                        binary=True,
+                    ).fetchall()
+                whole, heading = (
+                    from_halfvecs([row[part] for row in rows], dimension) for part in ("whole", "heading")
+                )
+                self._embeddings = Embeddings(version, whole, heading)
+            return self._embeddings
+
+
+_shelves: WeakKeyDictionary[Database, Shelf] = WeakKeyDictionary()
+
+
+def shelf_of(database: Database) -> Shelf:
+    return _shelves.get(database) or _shelves.setdefault(database, Shelf())
+
+
+def _is_chinese(text: str) -> bool:
+    """A Chinese text may be full of model names and links, so a small share of characters is enough."""
+    return len(HAN.findall(text)) > 0.15 * len(text)
