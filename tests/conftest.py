@@ -12,6 +12,8 @@ from memory.db.database import Database
 from memory.db.embedded import EmbeddedPostgres
 from memory.db.migrate import migrate
 
+pytest_plugins = ["tests.support.embedder", "tests.support.scripted_model", "tests.support.vocabulary"]
+
 HOME = pytest.StashKey[Path]()
 NO_CALLS_HOME = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",

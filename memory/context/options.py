@@ -1,0 +1,45 @@
+"""How much a prompt may hold, and which history it draws on."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from memory.errors import BadSetting
+
+History = Literal["window", "summary", "retrieval", "hybrid"]
+
+
+@dataclass(frozen=True)
+class ContextOptions:
+    window: int = 4000
+    history: History = "hybrid"
+    summary_every: int = 5
+    keep_turns: int = 3
+    top_k: int = 4
+
+    def __post_init__(self) -> None:
+        if self.history not in get_args(History):
+            raise BadSetting(f"Unknown history {self.history!r}: use one of {', '.join(get_args(History))}.")
+        for name, least in (("window", 1), ("summary_every", 1), ("keep_turns", 0), ("top_k", 0)):
+            if getattr(self, name) < least:
+                raise BadSetting(f"{name} must be at least {least}.")
+
+    @property
+    def budget(self) -> int:
+        """The most that a prompt takes. The last fifth of the window stays free for the reply."""
+        return self.window * 4 // 5
+
+    @property
+    def reply_tokens(self) -> int:
+        return self.window - self.budget
+
+    @property
+    def summary_tokens(self) -> int:
+        return self.budget // 10
+
+    @property
+    def summarises(self) -> bool:
+        return self.history in ("summary", "hybrid")
+
+    @property
+    def retrieves(self) -> bool:
+        return self.history in ("retrieval", "hybrid") and self.top_k > 0

@@ -1,0 +1,138 @@
+"""Gathering a prompt's material from the rows: the session, its transcript, the customer's facts and past messages."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import get_args
+
+from memory.clock import Clock
+from memory.context.assembly import Material, assemble, least_budget, require_room
+from memory.context.options import ContextOptions
+from memory.context.prompt import ChatMessage, Prompt
+from memory.customer.facts import Fact
+from memory.customer.search import search_messages
+from memory.db.database import Database
+from memory.session.sessions import Session
+from memory.session.transcript import Message, session_messages
+from memory.text.embeddings import Embedder
+from memory.text.entities import Kind
+from memory.text.masking import Placeholders
+from memory.text.tokens import TokenCounter
+
+_PERSONAL_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+# Hardly any turn is shorter, which bounds how many are worth loading.
+_LEAST_TURN_TOKENS = 20
+
+
+class Prompter:
+    def __init__(
+        self,
+        database: Database,
+        embedder: Embedder,
+        clock: Clock,
+        options: ContextOptions,
+        counter: TokenCounter,
+        system_text: str,
+    ) -> None:
+        require_room(system_text, options, counter)
+        self._database = database
+        self._embedder = embedder
+        self._clock = clock
+        self._options = options
+        self._counter = counter
+        self._system_text = system_text
+
+    def build(
+        self,
+        session: Session,
+        facts: Sequence[Fact],
+        question: str,
+        grounding: Sequence[str] = (),
+        *,
+        note: str = "",
+        public: bool = False,
+        overflowed: Prompt | None = None,
+    ) -> Prompt:
+        """The prompt for the turn after the session's last.
+
+        `grounding` is the best passage first. If `public`, it is the shop's own text, whose phones and addresses are
+        no secret. `overflowed` is an earlier prompt that the provider found too long.
+        """
+        placeholders = placeholders_for(session, facts)
+        hide = placeholders.hide
+        after_turn = self._last_turn_left_out(session)
+        recent = self._messages_after(session, after_turn)
+        summarised = session.summarised_through if self._options.summarises else 0
+        # Placeholders are numbered as they are met, so the stable parts are hidden first.
+        material = Material(
+            system=self._system_text,
+            placeholders=placeholders,
+            profile=[f"{fact.key}: {hide(fact.value)}" for fact in facts if fact.value],
+            pins=[f"{pin.kind}: {hide(pin.value)}" for pin in session.pins],
+            summary=hide(session.summary).splitlines() if summarised else (),
+            turns=[
+                [_spoken(message, placeholders) for message in turn]
+                for _, turn in groupby(recent, key=lambda message: message.turn)
+            ],
+            memories=self._memories(session, question, recent, placeholders),
+            knowledge=grounding if public else [hide(passage) for passage in grounding],
+            question=hide(question),
+            note=note,
+            summarised_turns=summarised,
+            older_turns=max(0, after_turn - summarised),
+        )
+        return fitted(material, self._options, self._counter, overflowed)
+
+    def _last_turn_left_out(self, session: Session) -> int:
+        options = self._options
+        most = session.turns - options.budget // _LEAST_TURN_TOKENS
+        if options.summarises:
+            return max(most, session.summarised_through)
+        return max(0, most if options.history == "window" else session.turns - options.keep_turns)
+
+    def _messages_after(self, session: Session, turn: int) -> list[Message]:
+        if not session.turns:
+            return []
+        with self._database.connection() as conn:
+            return [message for message in session_messages(conn, session.id, after_turn=turn) if message.text]
+
+    def _memories(
+        self, session: Session, question: str, recent: Sequence[Message], placeholders: Placeholders
+    ) -> list[str]:
+        options = self._options
+        if not options.retrieves or not question:
+            return []
+        # The recent turns may be found too, and are in the prompt already.
+        hits = search_messages(
+            self._database, self._embedder, self._clock, session.user_id, question, options.top_k + len(recent)
+        )
+        seen = {message.text for message in recent}
+        lines: list[str] = []
+        for hit in hits:
+            if hit.text not in seen and len(lines) < options.top_k:
+                seen.add(hit.text)
+                words = self._counter.cut(placeholders.hide(" ".join(hit.text.split())), options.budget // 24)
+                lines.append(f"{self._clock.day_of(hit.at)}: {words}")
+        return lines
+
+
+def placeholders_for(session: Session, facts: Iterable[Fact] = ()) -> Placeholders:
+    """Also hides the details on record that no rule would recognise."""
+    placeholders = Placeholders(keep=[pin.value for pin in session.pins if pin.kind == "order_id"])
+    on_record = [(fact.key, fact.value) for fact in facts] + [(pin.kind, pin.value) for pin in session.pins]
+    for key, value in on_record:
+        if key in _PERSONAL_KINDS:
+            placeholders.know(_PERSONAL_KINDS[key], value)
+    return placeholders
+
+
+def fitted(material: Material, options: ContextOptions, counter: TokenCounter, overflowed: Prompt | None) -> Prompt:
+    """Within the budget; or, after an overflow, within half of the prompt that caused it."""
+    budget = max(overflowed.tokens // 2, least_budget(material.system, counter)) if overflowed else None
+    return assemble(material, options, counter, budget)
+
+
+def _spoken(message: Message, placeholders: Placeholders) -> ChatMessage:
+    text = placeholders.hide(message.text)
+    if message.role == "user":
+        return ChatMessage("user", text)
+    return ChatMessage("assistant", f"[staff] {text}" if message.role == "staff" else text)
