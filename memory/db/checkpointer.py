@@ -34,7 +34,8 @@ _PUT = "SELECT save_checkpoint(%s, %s, %s, %s, %s, %s, %s, %b, %s) WHERE pass_fe
 
 # As in the stock saver, a task's first writes stand, and its interrupts, errors and resumes (idx < 0) are replaced.
 _PUT_WRITES = """
-    INSERT INTO checkpoint_writes (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
+    INSERT INTO checkpoint_writes
+        (thread_id, checkpoint_ns, checkpoint_id, task_id, task_path, idx, channel, type, blob)
     SELECT %s, %s, %s, %s, %s, idx, channel, type, substr(%b::bytea, start + 1, size)
     FROM json_to_recordset(%s) AS part (idx integer, channel text, type text, start integer, size integer)
     WHERE (SELECT pass_fence(%s, %s, %s))

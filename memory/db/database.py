@@ -28,7 +28,7 @@ _NETWORK_LIMITS = {
 }
 # Connection faults, exhausted resources, shutdowns, and assert_lock_held().
 _UNAVAILABLE_STATES = ("08", "53", "57P", "CK001")
-# How often a caller that waits for the pool looks whether connecting has failed.
+# When a caller that waits for the pool first looks whether connecting has failed. Looking costs its place in line.
 _LOOK_SECONDS = 0.5
 
 # The pool's warnings repeat what we raise; keep them off a terminal that has set up no logging.
@@ -89,7 +89,7 @@ class Database:
         parse_url(url)
         self.url = url
         self._wait_seconds = wait_seconds
-        self._connect_failure: str | None = None
+        self._connect_failure: DatabaseUnavailable | None = None
         database = self
 
         class Connector(psycopg.Connection[DictRow]):
@@ -97,7 +97,7 @@ class Database:
             def connect(cls, *args: Any, **kwargs: Any) -> Any:
                 return database._connect()
 
-        self._pool = ConnectionPool(
+        self._pool: ConnectionPool[Connection] = ConnectionPool(
             connection_class=Connector,
             min_size=0,
             max_size=max_connections,
@@ -129,7 +129,7 @@ class Database:
         try:
             conn = connect(self.url)
         except DatabaseUnavailable as error:
-            self._connect_failure = str(error)
+            self._connect_failure = error
             raise
         self._connect_failure = None
         conn.prepare_threshold = 1
@@ -138,22 +138,25 @@ class Database:
 
     def _take(self) -> Connection:
         deadline = time.monotonic() + self._wait_seconds
+        old_failure, patience = self._connect_failure, _LOOK_SECONDS
         while True:
             try:
-                conn: Connection = self._pool.getconn(min(_LOOK_SECONDS, self._wait_seconds))
+                conn = self._pool.getconn(min(patience, deadline - time.monotonic()))
             except PoolClosed:
                 raise DatabaseUnavailable("The database has been closed.") from None
             except PoolTimeout:
-                self._give_up_if_hopeless(deadline)
+                self._give_up_if_hopeless(deadline, old_failure)
+                patience *= 2
                 continue
             if not is_dead(conn):
                 return conn
             conn.close()
             self._pool.putconn(conn)
 
-    def _give_up_if_hopeless(self, deadline: float) -> None:
+    def _give_up_if_hopeless(self, deadline: float, old_failure: DatabaseUnavailable | None) -> None:
+        failure = self._connect_failure
         # The pool's size counts one attempt in flight. A server that is merely full still serves the open connections.
-        if (failure := self._connect_failure) and self._pool.get_stats()["pool_size"] <= 1:
-            raise DatabaseUnavailable(failure) from None
+        if failure and failure is not old_failure and self._pool.get_stats()["pool_size"] <= 1:
+            raise DatabaseUnavailable(str(failure)) from None
         if time.monotonic() >= deadline:
             raise Busy(f"No database connection came free in {self._wait_seconds:g} s.") from None

@@ -67,9 +67,10 @@ class EmbeddedPostgres:
     def ensure(self, name: str, *, template: str = "template0") -> Urls:
         """Start the server if need be, and create the database, as a copy of `template`, if it is missing."""
         urls = Urls(service=self._url(_SERVICE, name), admin=self._url(_ADMIN, name))
-        with suppress(DatabaseUnavailable, OSError):
-            # Under /tmp, anyone could have put a socket there first.
+        # Whatever fails here may be another process at work, and is judged again under the lock.
+        with suppress(DatabaseUnavailable, BadSetting, OSError):
             if self._sockets.exists():
+                # Under /tmp, anyone could have put a socket there first.
                 Account.for_server().check_private(self._sockets)
                 connect(urls.service).close()
                 return urls

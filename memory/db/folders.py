@@ -33,13 +33,13 @@ def cache_folder() -> Path:
 
 def make_folder(folder: Path) -> None:
     """Make what is missing of the path. Folders that exist keep their mode."""
+    mode = 0o711 if is_root() else 0o700  # The server's account must pass through.
     try:
         for path in (*reversed(folder.parents), folder):
             if not path.is_dir():
                 with suppress(FileExistsError):
-                    path.mkdir(0o700)
-                    if is_root():
-                        path.chmod(0o711)  # The server's account must pass through.
+                    path.mkdir(mode)
+                    path.chmod(mode)
     except OSError as error:
         raise BadSetting(f"Cannot create {folder}: {error.strerror}.") from None
     if not folder.is_dir():
