@@ -1,0 +1,170 @@
+"""Finding street addresses, in Chinese and English."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memory.text.normalize import HAN
+from memory.text.patterns import Patterns, aligned, narrow
+
+_RULES = Patterns(__package__, "places.toml", "addresses.toml")
+_DIGIT = re.compile(r"\d")
+_CLAUSE = re.compile(r"[^,。;:!\n]+")
+# How far from its anchor an address may reach. The bound keeps the search linear.
+_REACH = 50
+_LONGEST_REPLY = 160
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+def find_address(text: str, *, asked: bool = False) -> str | None:
+    """The address to deliver to, as typed but half-width. Of an old and a new one, the new.
+
+    With `asked`, the message answers a request for an address, so a looser form will do.
+    """
+    folded = aligned(text)
+    spans = address_spans(text)
+    if asked and not spans and len(text) <= _LONGEST_REPLY and not _RULES["question"].search(folded):
+        spans = list(_loose_chinese(folded) if HAN.search(folded) else _loose_english(folded))
+    wanted = [span for span in spans if not is_left_behind(folded, span)]
+    return " ".join(narrow(text[slice(*wanted[-1])]).replace("\n", ", ").split()) if wanted else None
+
+
+def address_spans(text: str) -> list[Span]:
+    """Where the text has addresses, in order and without overlaps."""
+    folded = aligned(text)
+    found: list[Span] = []
+    if not folded.isascii() and _RULES["zh_hint"].search(folded):
+        found += _chinese(folded)
+    if " " in folded and _DIGIT.search(folded):
+        found += _english(text, folded)
+    spans: list[Span] = []
+    for span in sorted(found):
+        if not spans or span.start >= spans[-1].end:
+            spans.append(span)
+    return spans
+
+
+def is_left_behind(folded: str, span: Span) -> bool:
+    """Whether the words around an address call it old or wrong."""
+    before = folded[max(0, span.start - 30) : span.start]
+    return bool(_RULES["old_before"].search(before) or _RULES["old_after"].match(folded, span.end))
+
+
+def city_of(address: str) -> str:
+    """The part of an address that is no finer than its city; empty when that cannot be told."""
+    folded = aligned(address)
+    if HAN.search(folded):
+        city = _RULES["zh_city"].match(folded)
+        return address[: city.end()] if city and city.end() < len(address) else ""
+    city = _RULES["en_city"].search(folded)
+    if city is None or _RULES["street"].fullmatch(city["city"].split()[-1]):
+        return ""
+    return address[slice(*city.span("city"))]
+
+
+def _chinese(folded: str) -> Iterator[Span]:
+    anchors = [(found.start(), False, found.end()) for found in _RULES["zh_anchor"].finditer(folded)]
+    anchors += [(found.start(), True, found.end()) for found in _RULES["zh_weak_anchor"].finditer(folded)]
+    floor = 0
+    for anchor_start, weak, anchor_end in sorted(anchors):
+        if anchor_start < floor:
+            continue
+        start = _chinese_start(folded, anchor_start, floor)
+        divisions = len(_RULES["division"].findall(folded, start, anchor_start))
+        numbered = _DIGIT.search(folded, anchor_start, anchor_end)
+        if start == anchor_start or (weak and (anchor_start - start < 4 or divisions < (1 if numbered else 2))):
+            continue
+        floor = _chinese_end(folded, anchor_end, bare=start == 0)
+        yield Span(start, floor)
+
+
+def _chinese_start(folded: str, anchor: int, floor: int) -> int:
+    start = max(floor, anchor - _REACH)
+    while (run := _run_end("zh_before", folded, start, anchor + 1)) < anchor:
+        start = run + 1
+    for lead_in in _RULES["zh_lead_in"].finditer(folded, start, anchor):
+        # A lone word straight after a district is part of a name, as in 西湖区在水一方.
+        if len(lead_in[0]) > 1 or lead_in[0] in "的是到" or not _has_division(folded, start, lead_in.start()):
+            start = lead_in.end()
+    # What stands before the province or city is a recipient's name or an order id, unless it is a district.
+    region = _RULES["region"].search(folded, start, anchor)
+    if region and anchor - region.end() > 1 and not _has_division(folded, start, region.start()):
+        return region.start()
+    first = HAN.search(folded, start, anchor)
+    return first.start() if first else anchor
+
+
+def _has_division(folded: str, start: int, end: int) -> bool:
+    return _RULES["division"].search(folded, start, end) is not None
+
+
+def _chinese_end(folded: str, anchor_end: int, *, bare: bool) -> int:
+    limit = _run_end("zh_after", folded, anchor_end, anchor_end + _REACH)
+    stop = _RULES["zh_stop"].search(folded, anchor_end, limit + 14)
+    if stop:
+        limit = min(limit, stop.start())
+    end = max((ending.end() for ending in _RULES["zh_ending"].finditer(folded, anchor_end, limit)), default=anchor_end)
+    # In a message that is only an address, the last words name a shop or a firm, unless they name a person.
+    if bare and limit == len(folded) and not _RULES["zh_person"].fullmatch(folded, end):
+        return limit
+    return end
+
+
+def _run_end(rule: str, folded: str, start: int, limit: int) -> int:
+    run = _RULES[rule].match(folded, start, limit)
+    return run.end() if run else start
+
+
+def _english(text: str, folded: str) -> Iterator[Span]:
+    for anchor in _RULES["en_anchor"].finditer(folded):
+        start, end = anchor.span()
+        if postal := _RULES["en_postal_tail"].match(folded, end):
+            yield Span(start, postal.end())
+            continue
+        town_end = _town_end(text, folded, end)
+        led_in = start == 0 or _RULES["en_lead_in"].search(folded, max(0, start - 12), start)
+        capitalised = anchor["weak"] and text[slice(*anchor.span("weak"))].istitle()
+        if not anchor["weak"] or (led_in and (capitalised or town_end > end)) or (capitalised and town_end > end):
+            yield Span(start, town_end)
+
+
+def _town_end(text: str, folded: str, street_end: int) -> int:
+    """With no postcode, a town is told by its capital, or by a comma in a message typed without capitals."""
+    tail = _RULES["en_town_tail"].match(folded, street_end)
+    if tail is None:
+        return street_end
+    if text[max(0, street_end - 12) : street_end].islower():
+        return tail.end() if "," in tail[0] else street_end
+    end = street_end
+    for word in re.finditer(r"[^\s,]+", text[tail.start("town") : tail.end()]):
+        if not word[0][0].isupper():
+            break
+        end = tail.start("town") + word.end()
+    return end
+
+
+def _loose_chinese(folded: str) -> Iterator[Span]:
+    for clause in _CLAUSE.finditer(folded):
+        places = list(_RULES["zh_place"].finditer(folded, *clause.span()))
+        if not places:
+            continue
+        last = places[-1]
+        start = _chinese_start(folded, last.start(), clause.start())
+        end = _chinese_end(folded, last.end(), bare=start == 0)
+        numbered = _DIGIT.search(folded, start, end)
+        located = _has_division(folded, start, last.start())
+        precise = _RULES["landmark"].search(folded, start, end) or last[0] in "村栋幢座室楼"
+        if end - start >= 6 and ((numbered and (located or precise)) or (located and precise)):
+            yield Span(start, end)
+
+
+def _loose_english(folded: str) -> Iterator[Span]:
+    start = _run_end("en_loose_lead_in", folded, 0, len(folded))
+    tail = _RULES["en_loose_tail"].search(folded, start)
+    reply = folded[start : tail.start() if tail else None].rstrip(" .!")
+    if "," in reply and _RULES["en_loose"].fullmatch(reply) and not _RULES["en_common"].search(reply):
+        yield Span(start, start + len(reply))
