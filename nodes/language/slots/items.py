@@ -1,0 +1,124 @@
+"""Which lines of an order the customer means, and how many units of each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memory.business.records import Item
+from nodes.language.slots.cues import Cue
+from nodes.language.slots.ids import find_id
+from nodes.language.slots.mentions import Role, find_mentions, narrow, points_by_option
+from nodes.language.slots.numbers import read_number, read_positions
+from nodes.language.slots.quantities import read_counts
+from nodes.language.slots.words import plain, stands_alone
+
+_EVERYTHING = Cue("items", "everything")
+_ALL_OF_THEM = Cue("items", "all_of_them")
+_ALL_BUT = Cue("items", "all_but")
+_NOT_ALL = Cue("items", "not_all")
+_ADDS = Cue("items", "adds")
+_ONE_OF_A_KIND = Cue("items", "one_of_a_kind")
+_NUMBER = Cue("common", "number")
+
+
+@dataclass(frozen=True)
+class Pick:
+    key: str
+    quantity: int | None = None
+
+
+@dataclass(frozen=True)
+class ItemMatch:
+    picks: list[Pick] = field(default_factory=list)
+    ambiguous: list[Item] = field(default_factory=list)
+    everything: bool = False
+    quantity: int | None = None
+    kept: list[Pick] = field(default_factory=list)
+    adds: bool = False
+
+
+class _Reference(NamedTuple):
+    lines: list[Item]
+    role: Role
+    words: str
+    listing: int = 0  # shared by the names in one "A and B and C"
+
+
+def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> ItemMatch:
+    """`asked` means that the agent has just listed `lines`, so that ordinals and bare numbers count."""
+    text = plain(text)
+    adds = _ADDS.within(text)
+    references = list(_references(text, lines))
+    if not references and asked and len(lines) > 1 and (places := read_positions(text, len(lines))):
+        quantity = read_counts(text).act if len(places) == 1 else None
+        return ItemMatch([Pick(lines[place].key, quantity) for place in places], adds=adds)
+    picks, ambiguous, kept = _sort_out(references)
+    if picks or ambiguous:
+        quantity = None if picks else read_counts(text).act
+        return ItemMatch(picks, ambiguous, quantity=quantity, kept=kept, adds=adds)
+    quantity, keep = (None, None) if kept else read_counts(text)
+    if keep is not None and len(lines) == 1:
+        kept = [Pick(lines[0].key, keep)]
+    if asked and len(lines) == 1 and (number := _NUMBER.pattern.search(text)) and stands_alone(text, *number.span()):
+        quantity = int(read_number(number[0]))
+    everything = (_EVERYTHING.within(text) or (bool(kept) and _ALL_BUT.within(text))) and not _NOT_ALL.within(text)
+    if everything and quantity is not None:
+        everything = quantity in (len(lines), sum(line.quantity for line in lines))
+        quantity = None if everything and len(lines) > 1 else quantity
+    return ItemMatch(everything=everything, quantity=quantity, kept=kept, adds=adds)
+
+
+def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
+    mentions = find_mentions(text, [line.title for line in lines])
+    listing = 0
+    for mention in mentions:
+        listing += not mention.listed
+        words = text[mention.opens : mention.closes]
+        fitting = [line for line in lines if line.title in mention.titles]
+        described = narrow(words, fitting) if len(fitting) > 1 else []
+        for role, indexes in described:
+            role = mention.role if role == "named" and len(described) == 1 else role
+            yield _Reference([fitting[index] for index in indexes], role, words if len(described) == 1 else "", listing)
+        if not described:
+            yield _Reference(fitting, mention.role, words, listing)
+    if mentions:
+        return
+    if typed := [line for line in lines if line.sku and len(line.sku) >= 4 and find_id(text, line.sku) is not None]:
+        yield from (_Reference([line], "named", text if len(typed) == 1 else "") for line in typed)
+    elif len(lines) > 1 and points_by_option(text, lines):
+        described = narrow(text, lines)
+        for role, indexes in described:
+            yield _Reference([lines[index] for index in indexes], role, text if len(described) == 1 else "")
+
+
+def _sort_out(references: list[_Reference]) -> tuple[list[Pick], list[Item], list[Pick]]:
+    picks: dict[str, int | None] = {}
+    kept: dict[str, int | None] = {}
+    listings: dict[str, int] = {}
+    open_choices = []
+    for lines, role, words, listing in references:
+        quantity, keep = read_counts(words)
+        key = lines[0].key
+        if role != "named" or keep is not None:
+            kept |= {line.key: (keep or (quantity if role == "kept" else None)) for line in lines}
+            if keep is None or quantity is None:
+                continue
+        if len(lines) > 1:
+            if _ALL_OF_THEM.within(words) or quantity == sum(line.quantity for line in lines):
+                picks |= {line.key: None for line in lines}
+            else:
+                open_choices.append(lines)
+        elif listings.get(key) == listing:
+            picks[key] = (picks[key] or 1) + (quantity or 1)
+        else:
+            if quantity is None and lines[0].quantity > 1 and _ONE_OF_A_KIND.within(words):
+                quantity = 1
+            picks[key], listings[key] = picks.get(key) if quantity is None else quantity, listing
+    ambiguous = {
+        line.key: line for lines in open_choices if not any(one.key in picks for one in lines) for line in lines
+    }
+    return (
+        [Pick(key, quantity) for key, quantity in picks.items() if quantity is not None or key not in kept],
+        list(ambiguous.values()),
+        [Pick(key, quantity) for key, quantity in kept.items() if quantity is not None or picks.get(key) is None],
+    )

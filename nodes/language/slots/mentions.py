@@ -1,0 +1,193 @@
+"""Where a message speaks of things that were bought or are for sale, and which of them it means."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from memory.business.records import Item, Product
+from nodes.language.slots.cues import Cue
+from nodes.language.slots.goods import named_goods
+from nodes.language.slots.options import OptionHit, option_hits
+from nodes.language.slots.titles import Echo, read_title
+from nodes.language.slots.words import stands_alone
+
+Role = Literal["named", "kept", "denied"]
+
+_BYSTANDER = Cue("mentions", "bystander_before")
+_BYSTANDER_AFTER = Cue("mentions", "bystander_after")
+_DENIED = Cue("mentions", "denied_before")
+_KEPT = Cue("mentions", "kept_before")
+_KEPT_AFTER = Cue("mentions", "kept_after")
+_POINTED = Cue("mentions", "pointed_after")
+_WANTED = Cue("mentions", "wanted_before")
+_WANTED_AFTER = Cue("mentions", "wanted_after")
+_BOUNDARY = Cue("mentions", "boundary")
+_AND = Cue("common", "conjunction")
+_LIST_GAP = Cue("mentions", "list_gap")
+_TARGET = Cue("variants", "target_before")
+_PIVOT = Cue("variants", "pivot")
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A name at `start`:`end`. The words about it run from `opens` to `closes`."""
+
+    start: int
+    end: int
+    opens: int
+    closes: int
+    titles: list[str]
+    role: Role
+    listed: bool  # joined to the mention before it by a mere "and"
+
+
+@dataclass
+class _Name:
+    start: int
+    end: int
+    closeness: dict[str, int]
+
+
+def find_mentions(text: str, titles: Sequence[str]) -> list[Mention]:
+    """Each mention in plain text, with the titles that fit it best."""
+    echoes = {title: read_title(title).echoes(text) for title in dict.fromkeys(titles)}
+    names = _names(text, echoes) or _descriptions(text, echoes)
+    # What an item is to be exchanged for is not another item.
+    names = names[:1] + [name for name in names[1:] if not _TARGET.before(text, name.start)]
+    cuts = [0, *(_cut(text, left.end, right.start) for left, right in pairwise(names)), len(text)]
+    mentions: list[Mention] = []
+    for name, (opens, closes) in zip(names, pairwise(cuts), strict=False):
+        listed = bool(mentions) and _LIST_GAP.whole(text[mentions[-1].end : name.start])
+        role = _role(text, name.start, name.end)
+        if listed and role == "named":
+            role = mentions[-1].role
+        best = _best_titles(text, name, opens, closes, echoes)
+        mentions.append(Mention(name.start, name.end, opens, closes, best, role, listed))
+    return mentions
+
+
+def asks_for_goods(text: str) -> bool:
+    """Whether plain text clearly makes some kind of goods its subject."""
+    return any(
+        _WANTED.before(text, start) or _WANTED_AFTER.after(text, end) or stands_alone(text, start, end)
+        for start, end, _, guessed in named_goods(text)
+        if not guessed and not _is_bystander(text, start, end) and _role(text, start, end) == "named"
+    )
+
+
+def narrow(text: str, things: Sequence[Item | Product]) -> list[tuple[Role, list[int]]]:
+    """For each set of options in the text ("the white M and the black L"), the indexes of the things that fit best."""
+    pivot = _PIVOT.pattern.search(text)
+    hits = [hit for hit in option_hits(text, [thing.options for thing in things]) if hit.values]
+    groups: list[list[OptionHit]] = []
+    for hit in hits:
+        if pivot and hit.start >= pivot.end():
+            break
+        if not groups or not any(hit.names & earlier.names and not hit.labelled for earlier in groups[-1]):
+            groups = groups or [[]]
+            groups[-1].append(hit)
+        elif _AND.within(gap := text[groups[-1][-1].end : hit.start]) or len(gap) < 2:
+            groups.append([hit])
+    described = []
+    for group in groups:
+        fits = [sum(hit.fits(thing.options) for hit in group) for thing in things]
+        best = max(fits)
+        role = _role(text, group[0].start, group[-1].end)
+        described.append((role, [index for index, fit in enumerate(fits) if fit == best]))
+    return described
+
+
+def points_by_option(text: str, things: Sequence[Item | Product]) -> bool:
+    """Whether an option stands in for a name, as in "the blue one"."""
+    return any(
+        hit.values and (_POINTED.after(text, hit.end) or stands_alone(text, hit.start, hit.end))
+        for hit in option_hits(text, [thing.options for thing in things])
+    )
+
+
+def _names(text: str, echoes: dict[str, list[Echo]]) -> list[_Name]:
+    names = []
+    in_goods: set[int] = set()
+    for goods in named_goods(text):
+        in_goods.update(() if goods.guessed else range(goods.start, goods.end))
+        if closeness := {title: fit for title in echoes if (fit := read_title(title).closeness(goods))}:
+            names.append(_Name(goods.start, goods.end, closeness))
+    for title, found in echoes.items():
+        names += [
+            _Name(echo.start, echo.end, {title: 2})
+            for echo in found
+            if echo.names_it and not in_goods.issuperset(range(echo.start, echo.end))
+        ]
+    return [name for name in _merged(text, names) if not _is_bystander(text, name.start, name.end)]
+
+
+def _descriptions(text: str, echoes: dict[str, list[Echo]]) -> list[_Name]:
+    """A title's other words name it only when they are pointed with: "透明的那个"."""
+    goods = {position for one in named_goods(text) for position in range(one.start, one.end)}
+    names = [
+        _Name(echo.start, echo.end, {title: 1})
+        for title, found in echoes.items()
+        for echo in found
+        if not text[echo.start : echo.end].isdigit()
+        and goods.isdisjoint(range(echo.start, echo.end))
+        and (echo.words >= 4 or _POINTED.after(text, echo.end) or stands_alone(text, echo.start, echo.end))
+    ]
+    return _merged(text, names)
+
+
+def _merged(text: str, names: list[_Name]) -> list[_Name]:
+    """Joins names that overlap, and compounds such as "coffee mug", whose last word says what they are."""
+    merged: list[_Name] = []
+    for name in sorted(names, key=lambda name: name.start):
+        last = merged[-1] if merged else None
+        if last and (name.start < last.end or (name.start == last.end and last.closeness.keys() & name.closeness)):
+            last.end = max(last.end, name.end)
+            last.closeness |= {title: max(fit, last.closeness.get(title, 0)) for title, fit in name.closeness.items()}
+        elif (
+            last
+            and name.start == last.end + 1
+            and text[last.end - 1 : name.start + 1].replace(" ", "", 1).encode().isalpha()
+        ):
+            last.end, last.closeness = name.end, name.closeness
+        else:
+            merged.append(name)
+    return merged
+
+
+def _best_titles(text: str, name: _Name, opens: int, closes: int, echoes: dict[str, list[Echo]]) -> list[str]:
+    if len(name.closeness) == 1:
+        return list(name.closeness)
+    pivot = _PIVOT.pattern.search(text, name.end, closes)
+    closes = pivot.start() if pivot else closes
+    # A family's name, such as "watch", fits all its members, whether or not their titles spell it out.
+    generic = any(kind.family is None for one in named_goods(text[name.start : name.end]) for kind in one.kinds)
+    scores = {}
+    for title, closeness in name.closeness.items():
+        found = echoes[title]
+        near = found[bisect_left(found, (opens,)) : bisect_left(found, (closes,))]
+        leading = [echo for echo in near if echo.start < name.end]
+        if generic:
+            leading = [echo for echo in leading if echo.start < name.start or echo.end > name.end or echo.names_it]
+        trailing = sum(echo.words for echo in near if echo.start >= name.end)
+        scores[title] = (closeness + sum(echo.words for echo in leading), trailing)
+    best = max(scores.values())
+    return [title for title, score in scores.items() if score == best]
+
+
+def _cut(text: str, after: int, before: int) -> int:
+    """Where the words about one mention give way to those about the next: the last boundary outside brackets."""
+    after = max(after, text.rfind(")", after, before) + 1)
+    return max((found.start() for found in _BOUNDARY.pattern.finditer(text, after, before)), default=after)
+
+
+def _is_bystander(text: str, start: int, end: int) -> bool:
+    """Whether the thing only figures in the story, as in "too small for my laptop"."""
+    return _BYSTANDER.before(text, start) or _BYSTANDER_AFTER.after(text, end)
+
+
+def _role(text: str, start: int, end: int) -> Role:
+    if _DENIED.before(text, start):
+        return "denied"
+    return "kept" if _KEPT.before(text, start) or _KEPT_AFTER.after(text, end) else "named"

@@ -1,0 +1,136 @@
+"""Finding a product's option values in a message."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from nodes.language.slots.cues import Cue
+from nodes.language.slots.terms import Term, read_terms
+from nodes.language.slots.words import is_han, plain
+
+Value = tuple[str, str]  # an option's name and its value, as the shop writes them
+Key = tuple[str, ...]
+
+_NUMBER = re.compile(r"(?<![a-z0-9.])[0-9]{2,}(?![0-9.])")
+_NEEDS_LABEL = Cue("variants", "needs_label")
+_VAGUE = Cue("variants", "vague")
+_NOT_OPTION_BEFORE = Cue("variants", "not_option_before")
+_NOT_OPTION_AFTER = Cue("variants", "not_option_after")
+_SIZE_LABEL = Cue("variants", "size_label")
+_WITHOUT = Cue("variants", "without")
+
+
+@dataclass(frozen=True)
+class OptionHit:
+    start: int
+    end: int
+    values: frozenset[Value]  # empty for a colour, size or measure that the product does not come in
+    labelled: bool = False
+    scale: str = ""
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(name for name, _ in self.values)
+
+    def fits(self, options: Mapping[str, str]) -> bool:
+        return not self.values.isdisjoint(options.items())
+
+
+@dataclass(frozen=True)
+class _Index:
+    whole: dict[Key, set[Value]]
+    parts: dict[Key, set[Value]]
+    labels: dict[Key, str]
+    longest: dict[str, int]  # by first word
+
+
+def option_hits(text: str, options: Iterable[Mapping[str, str]]) -> list[OptionHit]:
+    """The options that plain text names, left to right."""
+    return list(_hits(text, frozenset(value for one in options for value in one.items())))
+
+
+def value_terms(value: str) -> tuple[Term, ...]:
+    return read_terms(plain(value))
+
+
+@lru_cache(maxsize=64)
+def _hits(text: str, values: frozenset[Value]) -> tuple[OptionHit, ...]:
+    index, terms = _index(values), read_terms(text)
+    words = tuple(term.word for term in terms)
+    hits, label, position = [], None, 0
+    while position < len(terms):
+        term = terms[position]
+        keys = [words[position : position + size] for size in range(index.longest.get(term.word, 0), 0, -1)]
+        key = next((key for key in keys if key in index.whole or key in index.labels), None)
+        key = key or next((key for key in keys if key in index.parts), (term.word,))
+        start, end = term.start, terms[position + len(key) - 1].end
+        found = index.whole.get(key) or index.parts.get(key) or set()
+        if key in index.labels and not (label and key in index.whole):
+            label = index.labels[key]
+            if flag := _flag(text, start, end, label, words[position + len(key) : position + len(key) + 1], index):
+                hits.append(flag)
+        else:
+            if labelled := {value for value in found if value[0] == label}:
+                hits.append(OptionHit(start, end, frozenset(labelled), labelled=True))
+            elif (found or term.scale) and _is_option(text, start, end, term, bool(found)):
+                beside = {
+                    *words[max(0, position - 1) : position],
+                    *words[position + len(key) : position + len(key) + 1],
+                }
+                hinted = {value for value in found if beside & set(_key(value[0]))}
+                hits.append(OptionHit(start, end, frozenset(hinted or found), scale=term.scale))
+            label = None
+        position += len(key)
+    return tuple(hits)
+
+
+def _is_option(text: str, start: int, end: int, term: Term, known: bool) -> bool:
+    if _NEEDS_LABEL.whole(text[start:end]):
+        return False
+    if term.scale == "number" and not known and text[start:end].isascii():
+        return _SIZE_LABEL.before(text, start)
+    return not (_NOT_OPTION_BEFORE.before(text, start) and term.scale != "colour") and not (
+        end == term.end and term.scale in ("number", "size") and _NOT_OPTION_AFTER.after(text, end)
+    )
+
+
+def _flag(text: str, start: int, end: int, name: str, following: Key, index: _Index) -> OptionHit | None:
+    """A yes-or-no option named alone: "the waterproof one"."""
+    if any(value[0] == name for value in index.whole.get(following, ())):
+        return None
+    answers = index.whole.get(("no",) if _WITHOUT.before(text, start) else ("yes",), ())
+    values = frozenset(value for value in answers if value[0] == name)
+    return OptionHit(start, end, values, labelled=True) if values else None
+
+
+@lru_cache(maxsize=1024)
+def _index(values: frozenset[Value]) -> _Index:
+    whole: dict[Key, set[Value]] = {}
+    parts: dict[Key, set[Value]] = {}
+    for value in values:
+        whole.setdefault(_key(value[1]), set()).add(value)
+        for part in _parts(value[1]):
+            parts.setdefault(part, set()).add(value)
+    labels = {_key(name): name for name, _ in values}
+    longest: dict[str, int] = {}
+    for key in filter(None, (*whole, *parts, *labels)):
+        longest[key[0]] = max(len(key), longest.get(key[0], 0))
+    return _Index(whole, parts, labels, longest)
+
+
+@lru_cache(maxsize=4096)
+def _key(value: str) -> Key:
+    return tuple(term.word for term in value_terms(value))
+
+
+def _parts(value: str) -> list[Key]:
+    """The pieces by which a value may be named: 支架 for 支架款, "512GB" for "512GB SSD", 500 for "500 ml"."""
+    terms = value_terms(value)
+    parts: list[Key] = [(left.word, right.word) for left, right in pairwise(terms) if is_han(left.word + right.word)]
+    for term in terms:
+        if len(term.word) > 2 or term.scale not in ("", "number") or (term.scale and len(term.word) == 2):
+            parts.append((term.word,))
+    parts += [(word,) for word in _NUMBER.findall(plain(value))]
+    return [part for part in parts if not _VAGUE.whole("".join(part))]

@@ -1,0 +1,94 @@
+"""Why the goods go back, in the customer's own words."""
+
+import re
+from dataclasses import dataclass
+
+from nodes.language.slots.cues import Cue
+from nodes.language.slots.goods import named_goods
+from nodes.language.slots.words import plain
+
+MAX_LENGTH = 120
+
+_BREAK = re.compile(
+    r"[，。！？；：!?;\n…~～—]+|[,:.](?![0-9])|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])| - "
+    r"| (?=(?:because|since|cause|cuz|but|so (?:i|can|could|please)|and (?:i|can|could|please))\b)|(?=因为|因為|所以)",
+    re.IGNORECASE,
+)
+_LEAD_IN = re.compile(Cue("reasons", "lead_in").pattern.pattern, re.IGNORECASE)
+_ID = re.compile(r"#?[a-z0-9-]{0,12}[0-9]{3}[a-z0-9-]{0,30}")
+_BECAUSE = Cue("reasons", "because")
+_COMPLAINT = Cue("reasons", "complaint")
+_FAULT = Cue("reasons", "fault")
+_SPOILED = Cue("reasons", "spoiled")
+_NEGATED = Cue("reasons", "negated_before")
+_OWN_DOING = Cue("reasons", "own_doing")
+_WHAT_IF = Cue("reasons", "what_if")
+_PROCEDURE = Cue("reasons", "procedure")
+_QUESTION = Cue("reasons", "question")
+_REQUEST_WORD = Cue("reasons", "request_word")
+_FILLER = Cue("common", "filler")
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    faulty: bool  # faulty, damaged, spoiled, or not what was ordered, through no doing of the customer's
+    spoiled: bool = False
+
+
+@dataclass(frozen=True)
+class _Clause:
+    start: int
+    end: int
+    text: str  # plain, without what it says about the procedure
+    asks: bool
+
+
+def read_reason(text: str, *, asked: bool = False) -> Reason | None:
+    """With `asked`, the agent has just asked why, so that any answer of substance is the reason."""
+    clauses = _clauses(text)
+    telling = [clause for clause in clauses if _tells_why(clause)]
+    if asked and (telling or not any(clause.asks for clause in clauses)):
+        telling = [one for one in clauses if _tells_why(one) or (not one.asks and _has_substance(one.text))]
+    if not telling:
+        return None
+    words = text[telling[0].start : telling[-1].end].strip()
+    if len(words) > MAX_LENGTH:
+        words = ("; " if words.isascii() else "，").join(text[one.start : one.end].strip() for one in telling)
+    if lead_in := _LEAD_IN.match(words):
+        words = words[lead_in.end() :].lstrip() or words
+    blameless = not any(_OWN_DOING.within(clause.text) for clause in clauses)
+    spoiled = blameless and any(_affirms(_SPOILED, clause.text) for clause in telling)
+    faulty = spoiled or (blameless and any(_affirms(_FAULT, clause.text) for clause in telling))
+    return Reason(words[:MAX_LENGTH].rstrip(), faulty, spoiled)
+
+
+def _clauses(text: str) -> list[_Clause]:
+    """The clauses, up to any "what if" in each."""
+    clauses, start = [], 0
+    for end, resume in [*(found.span() for found in _BREAK.finditer(text)), (len(text), len(text))]:
+        said = plain(text[start:end])
+        asks = text[end : end + 1] in ("?", "？") or _QUESTION.within(said)
+        if supposed := _WHAT_IF.pattern.search(said):
+            said = said[: supposed.start()]
+        if said := _PROCEDURE.strip(said).strip():
+            clauses.append(_Clause(start, end, said, asks))
+        start = resume
+    return clauses
+
+
+def _tells_why(clause: _Clause) -> bool:
+    if because := _BECAUSE.pattern.search(clause.text):
+        return _has_substance(clause.text[because.end() :])
+    return any(_affirms(cue, clause.text) for cue in (_COMPLAINT, _FAULT, _SPOILED))
+
+
+def _affirms(cue: Cue, text: str) -> bool:
+    return any(not _NEGATED.before(text, found.start()) for found in cue.matches(text))
+
+
+def _has_substance(text: str) -> bool:
+    """Whether anything is left once the request itself, names of goods, ids and politeness are taken away."""
+    edges = [0, *(edge for goods in named_goods(text) for edge in (goods.start, goods.end)), len(text)]
+    rest = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return bool(_FILLER.strip(_REQUEST_WORD.pattern.sub(" ", _ID.sub(" ", rest))).strip("0123456789"))

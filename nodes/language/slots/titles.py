@@ -1,0 +1,103 @@
+"""What a product's title says it is, and where a message repeats its words."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from nodes.language.slots.cues import Cue
+from nodes.language.slots.goods import Goods, Kind, titled_goods
+from nodes.language.slots.words import is_han, plain, plural, respell, sound, split_words
+
+_PUFFERY = Cue("mentions", "puffery")
+_ACCESSORY = Cue("mentions", "title_aside")
+_STUFFED = 12  # words; a longer title lists every name that the product goes by
+
+
+class Echo(NamedTuple):
+    """A stretch of the message made of a title's words."""
+
+    start: int
+    end: int
+    words: int
+    names_it: bool  # it says what the thing is, and not only what it is like
+
+
+@dataclass(frozen=True)
+class Title:
+    kinds: frozenset[Kind]
+    side_kinds: frozenset[Kind]
+    keys: frozenset[str]
+    head_keys: frozenset[str]  # the words that name a thing which the list of goods does not know
+
+    def closeness(self, goods: Goods) -> int:
+        fit = max((named.closeness(kind) for named in goods.kinds for kind in self.kinds), default=0)
+        return fit or int(any(named.closeness(kind) == 2 for named in goods.kinds for kind in self.side_kinds))
+
+    def echoes(self, text: str) -> list[Echo]:
+        places = _keys_of(text)
+        spans = [(*span, key in self.head_keys) for key in places.keys() & self.keys for span in places[key]]
+        if not self.kinds:
+            spelt = [key for key in self.head_keys if key.isascii()]
+            spans += [(*span, True) for key in places if key.isascii() and respell(key, spelt) for span in places[key]]
+        runs: list[tuple[int, int, bool]] = []
+        for first, last, head in sorted(spans):
+            words = split_words(text)
+            if runs and words[first].start - words[runs[-1][1]].end <= (0 if is_han(words[first].text) else 1):
+                runs[-1] = runs[-1][0], max(last, runs[-1][1]), head or runs[-1][2]
+            else:
+                runs.append((first, last, head))
+        return [Echo(words[first].start, words[last].end, last - first + 1, head) for first, last, head in runs]
+
+
+@lru_cache(maxsize=4096)
+def read_title(title: str) -> Title:
+    text = plain(title)
+    aside = _ACCESSORY.pattern.search(text, 1)
+    core = text[: aside.start()] if aside else text
+    goods = titled_goods(core) or titled_goods(core := text)
+    keys = _title_keys(text)
+    if not goods:
+        words = split_words(core)
+        return Title(frozenset(), frozenset(), keys, _title_keys(core[_head_start(core) :]) if words else keys)
+    head_keys = _title_keys(core[goods[-1].end :])
+    if len(split_words(core)) <= _STUFFED:
+        return Title(frozenset(goods[-1].kinds), frozenset(), keys, head_keys)
+    named = Counter(kind for one in goods for kind in one.kinds)
+    main = frozenset(kind for kind, times in named.items() if times == max(named.values()))
+    return Title(main, frozenset(named), keys, frozenset())
+
+
+def _head_start(core: str) -> int:
+    """English titles end with their noun. In Chinese any part may be the name that the customer uses."""
+    if not core.isascii():
+        return 0
+    nouns = [word for word in split_words(core) if len(word.text) > 2 and _title_keys(word.text)]
+    return nouns[-1].start if nouns else 0
+
+
+def _title_keys(text: str) -> frozenset[str]:
+    text = _PUFFERY.pattern.sub(",", text)
+    keys = {key for key in _keys_of(text) if len(key) > 1}
+    for key in [key for key in keys if key.isascii() and key.isalpha()]:
+        keys |= {plural(key), key.removesuffix("s")}
+    sounds = [sound(word.text) if is_han(word.text) else " " for word in split_words(text)]
+    for length in (2, 3, 4):
+        keys |= {"".join(sounds[first : first + length]) for first in range(len(sounds) - length + 1)}
+    return frozenset(key for key in keys if " " not in key)
+
+
+@lru_cache(maxsize=64)
+def _keys_of(text: str) -> dict[str, list[tuple[int, int]]]:
+    """Words, and pairs of characters of which either may be a homophone, with the words that each covers."""
+    words = split_words(text)
+    places: dict[str, list[tuple[int, int]]] = {}
+    for index, word in enumerate(words):
+        if not is_han(word.text):
+            places.setdefault(word.text, []).append((index, index))
+    for index, (left, right) in enumerate(pairwise(words)):
+        if left.end == right.start and is_han(left.text) and is_han(right.text):
+            for key in (left.text + sound(right.text), sound(left.text) + right.text):
+                places.setdefault(key, []).append((index, index + 1))
+    return places
