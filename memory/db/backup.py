@@ -16,7 +16,8 @@ from memory.db.migrate import LOCK, migrate, missing_from, script_of
 from memory.errors import Conflict, DatabaseUnavailable, InvalidInput
 
 _ARCHIVE_MARK = b"PGDMP"
-_LEDGERS = ["changke_migrations", "checkpoint_migrations"]
+# Tables that have rows in a database that was only migrated.
+_BOOKKEEPING = ["changke_migrations", "checkpoint_migrations", "knowledge_revision"]
 
 # The schema and the extension stay, since only a superuser could make them again.
 _DROP_OURS = """
@@ -95,7 +96,8 @@ def _migrations_in(archive: Path) -> set[str]:
 def _holds_data(url: str) -> bool:
     with connect(url) as conn:
         tables = conn.execute(
-            "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename <> ALL(%s)", [_LEDGERS]
+            "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND tablename <> ALL(%s)",
+            [_BOOKKEEPING],
         )
         return any(
             conn.execute(SQL("SELECT 1 FROM {} LIMIT 1").format(Identifier(row["tablename"]))).fetchone()
