@@ -1,0 +1,21 @@
+"""What customers say, and ask, about themselves."""
+
+from nodes.language.statements.extract import likely_facts, retractions, stated_facts
+from nodes.language.statements.recall import (
+    address_reference,
+    asked_facts,
+    asks_own_fact,
+    facts_to_forget,
+    usual_size_wanted,
+)
+
+__all__ = [
+    "address_reference",
+    "asked_facts",
+    "asks_own_fact",
+    "facts_to_forget",
+    "likely_facts",
+    "retractions",
+    "stated_facts",
+    "usual_size_wanted",
+]

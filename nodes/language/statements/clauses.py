@@ -1,0 +1,74 @@
+"""Cutting a message into clauses, and keeping those in which customers speak for themselves, of the present."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memory.text.entities import find_entities
+from memory.text.patterns import Patterns, aligned
+
+RULES = Patterns(__package__, "words.toml", "clauses.toml", "facts.toml", "recall.toml")
+
+# Rules see an entity as a run of one private-use character, so its commas and words cannot mislead them.
+_MARKS = {"address": "\ue000", "phone": "\ue001", "email": "\ue002", "id_number": "\ue003", "card": "\ue003"}
+_ANY_MARK = re.compile("[\ue000-\ue003]")
+# No plain statement is longer, and the bound keeps every rule linear in the message.
+_LONGEST_CLAUSE = 240
+
+
+class Clause(NamedTuple):
+    text: str
+    """Folded, with entities marked."""
+    start: int
+    sentence: slice
+    standing: bool
+    """Said of every order: "from now on", "always"."""
+    one_off: bool
+    """Said of one order."""
+    moved: bool
+    """The customer has said, by here, that they moved house."""
+
+
+def own_clauses(text: str) -> Iterator[Clause]:
+    """Leaves out other people's details, what-ifs, questions, quotations and the past."""
+    marked = _marked(text)
+    about_other = moved = False
+    for sentence in _pieces("sentence_break", marked, slice(0, len(marked))):
+        past = standing = one_off = False
+        if RULES["closing_supposition"].search(marked, sentence.start, sentence.stop):
+            continue
+        for span in _pieces("clause_break", marked, sentence):
+            clause = marked[span]
+            if RULES["supposition"].search(clause):
+                break
+            turns_to_self = bool(RULES["turn_to_self"].match(clause))
+            about_other = bool(RULES["other_person"].search(clause)) or (about_other and not turns_to_self)
+            for_good = bool(RULES["standing"].search(clause))
+            present = for_good or bool(RULES["present"].search(clause))
+            past = bool(RULES["past"].search(clause)) or (past and not present and not turns_to_self)
+            one_off = bool(RULES["one_off"].search(clause)) or (one_off and not for_good and not turns_to_self)
+            standing = for_good or standing
+            asks = RULES["question"].search(clause) and not RULES["polite_request"].match(clause)
+            if about_other or past or asks or len(clause) > _LONGEST_CLAUSE:
+                continue
+            moved = moved or bool(RULES["moved"].search(clause))
+            ends_standing = RULES["closing_standing"].match(marked, span.stop, sentence.stop)
+            yield Clause(clause, span.start, sentence, standing or bool(ends_standing), one_off, moved)
+
+
+def _marked(text: str) -> str:
+    marked = list(_ANY_MARK.sub(" ", aligned(text)))
+    for kind, start, end, _ in find_entities(text):
+        marked[start:end] = _MARKS[kind] * (end - start)
+    return RULES["quotation"].sub(lambda quotation: "\ue003" * len(quotation[0]), "".join(marked))
+
+
+def _pieces(separator: str, text: str, within: slice) -> Iterator[slice]:
+    breaks = [found.span() for found in RULES[separator].finditer(text, within.start, within.stop)]
+    start = within.start
+    for end, following in [*breaks, (within.stop, within.stop)]:
+        piece = text[start:end]
+        if stripped := piece.strip():
+            first = start + len(piece) - len(piece.lstrip())
+            yield slice(first, first + len(stripped))
+        start = following

@@ -1,0 +1,117 @@
+"""Facts in a customer's own words."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from importlib.resources import files
+
+from memory.customer.facts import Key, NewFact, Source
+from memory.text.patterns import aligned, narrow
+from nodes.language.statements.clauses import RULES, Clause, own_clauses
+
+_SIZES = (Key.SHOE_SIZE, Key.CLOTHING_SIZE)
+# "This time, use UPS" says nothing of next time, whereas a name or a size holds whichever order it came up in.
+_PER_ORDER = (
+    Key.CARRIER,
+    Key.AVOIDED_CARRIER,
+    Key.REFUND_METHOD,
+    Key.DELIVERY_TIME,
+    Key.DELIVERY_NOTE,
+    Key.COLOR,
+    Key.INVOICE_TITLE,
+    Key.TAX_ID,
+)
+# A member's level is the shop's to say, so it is never taken from their words.
+_STATABLE = (Key.NAME, Key.ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *_SIZES, *_PER_ORDER)
+_LONGEST_VALUE = 120
+_LONGEST_EVIDENCE = 300
+
+
+def stated_facts(text: str) -> list[NewFact]:
+    """What the customer plainly says of themselves: one value a key, the last one given."""
+    return _facts(text, "stated")
+
+
+def likely_facts(text: str) -> list[NewFact]:
+    """What their words only suggest, for keys that the message does not state."""
+    likely = _facts(text, "derived")
+    stated = {fact.key for fact in stated_facts(text)} if likely else set()
+    return [fact for fact in likely if fact.key not in stated]
+
+
+def retractions(facts: Iterable[NewFact], held: Mapping[str, str]) -> list[NewFact]:
+    """Empty facts for the `held` values that new ones contradict: no carrier is both wanted and avoided."""
+    opposites: dict[str, Key] = {Key.CARRIER: Key.AVOIDED_CARRIER, Key.AVOIDED_CARRIER: Key.CARRIER}
+    given = {fact.key: fact for fact in facts}
+    return [
+        given[key].model_copy(update={"key": opposite.value, "value": ""})
+        for key, opposite in opposites.items()
+        if key in given and opposite not in given and held.get(opposite) == given[key].value
+    ]
+
+
+def _facts(text: str, source: Source) -> list[NewFact]:
+    folded = aligned(text)
+    keys = [key for key in _STATABLE if RULES[f"{key}_cue"].search(folded)]
+    if not keys:
+        return []
+    found: dict[Key, NewFact] = {}
+    for clause in own_clauses(text):
+        for key in keys:
+            if value := next(_values(text, clause, key, source), None):
+                found[key] = NewFact(
+                    key=key.value,
+                    value=value,
+                    memory_type=key.memory_type,
+                    source=source,
+                    evidence=_evidence(text, clause),
+                )
+    return list(found.values())
+
+
+def _values(text: str, clause: Clause, key: Key, source: Source) -> Iterator[str]:
+    if clause.one_off and key in _PER_ORDER:
+        return
+    if key == Key.ADDRESS and RULES["passing_stay"].search(clause.text):
+        return
+    grounds = {"stated": True, "standing": clause.standing, "moved": clause.moved}
+    for ground, holds in (grounds if source == "stated" else {"likely": True}).items():
+        for rule in _rules(f"{key}_{ground}") if holds else ():
+            for match in rule.finditer(clause.text):
+                if not RULES["negation"].search(clause.text, 0, match.start()):
+                    yield from _value(text[clause.start : clause.start + len(clause.text)], match, key)
+
+
+def _value(typed_clause: str, match: re.Match[str], key: Key) -> Iterator[str]:
+    """A rule names its value `value`, or `proper` where only a capital letter tells it from an ordinary word."""
+    group = "proper" if "proper" in match.re.groupindex else "value"
+    typed = " ".join(narrow(typed_clause[slice(*match.span(group))]).replace("\n", ", ").split())
+    if len(typed) > _LONGEST_VALUE or (group == "proper" and (typed.isupper() or not _capitalised(typed))):
+        return
+    if key in _SIZES or key == Key.TAX_ID:
+        yield _spellings().get(match[group], match[group].upper())
+    elif key in (Key.CARRIER, Key.AVOIDED_CARRIER, Key.REFUND_METHOD, Key.COLOR):
+        yield _spellings().get(match[group], match[group])
+    else:
+        yield typed.title() if key == Key.NAME and typed.islower() else typed
+
+
+def _capitalised(words: str) -> bool:
+    return all(word[0].isupper() for word in words.split())
+
+
+def _evidence(text: str, clause: Clause) -> str:
+    sentence = text[clause.sentence]
+    return sentence if len(sentence) <= _LONGEST_EVIDENCE else text[clause.start : clause.start + len(clause.text)]
+
+
+@cache
+def _rules(name: str) -> list[re.Pattern[str]]:
+    return RULES.each(name)
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    lines = files(__package__).joinpath("spellings.txt").read_text(encoding="utf-8").splitlines()
+    forms = [line.split(", ") for line in lines if not line.startswith("#")]
+    return {form.lower(): line[0] for line in forms for form in line}

@@ -1,0 +1,71 @@
+"""Messages that point at what is already remembered."""
+
+from typing import Literal
+
+from memory.customer.facts import Key
+from memory.text.addresses import address_spans
+from memory.text.normalize import fold
+from nodes.language.statements.clauses import RULES
+
+_SIZES = [Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value]
+_LONGEST_QUESTION = 200
+
+
+def asked_facts(text: str) -> list[str]:
+    """The keys that a question about the customer's own details names; none if it asks about everything."""
+    return _keys_named(fold(text))
+
+
+def asks_own_fact(text: str) -> bool:
+    """Whether the message asks for a stored detail, and not for advice, a change, or a detail of one order."""
+    folded = fold(text)
+    return bool(
+        len(folded) <= _LONGEST_QUESTION
+        and RULES["own_question"].search(folded)
+        and not RULES["not_recall"].search(folded)
+        and not RULES["other_person"].search(folded)
+        and _keys_named(folded)
+    )
+
+
+def facts_to_forget(text: str) -> list[str]:
+    """The keys that the customer asks to have forgotten; none if they ask that of everything, or don't ask."""
+    folded = fold(text)
+    if not RULES["forget_cue"].search(folded):
+        return []
+    keys: list[str] = []
+    for clause in RULES["forget_break"].split(folded):
+        if len(clause) > _LONGEST_QUESTION or RULES["not_forgetting"].search(clause):
+            continue
+        if RULES["forget_request"].search(clause):
+            if RULES["everything"].search(clause):
+                return []
+            keys += _keys_named(clause)
+    return list(dict.fromkeys(keys))
+
+
+def address_reference(text: str) -> Literal["saved", "mentioned"] | None:
+    """Whether the message points at the customer's saved address, or at one given earlier in the conversation."""
+    folded = RULES["refused_address"].sub(" ", fold(text))
+    if RULES["saved_address"].search(folded):
+        reference: Literal["saved", "mentioned"] = "saved"
+    elif RULES["mentioned_address"].search(folded):
+        reference = "mentioned"
+    else:
+        return None
+    # "Send it to my new address, 9 Elm Road" gives the address, and points at no other.
+    return None if address_spans(text) else reference
+
+
+def usual_size_wanted(text: str) -> bool:
+    folded = fold(text)
+    return bool(RULES["usual_size"].search(folded) and not RULES["not_usual_size"].search(folded))
+
+
+def _keys_named(folded: str) -> list[str]:
+    keys = [key.value for key in Key if RULES[f"{key}_topic"].search(folded)]
+    if Key.AVOIDED_CARRIER in keys and Key.CARRIER in keys:
+        keys.remove(Key.CARRIER)
+    if RULES["size_topic"].search(folded) and not set(keys) & set(_SIZES):
+        keys += _SIZES
+    return keys
