@@ -111,7 +111,7 @@ class Prompter:
             if hit.text not in seen and len(lines) < options.top_k:
                 seen.add(hit.text)
                 words = self._counter.cut(placeholders.hide(" ".join(hit.text.split())), options.budget // 24)
-                lines.append(f"{self._clock.day_of(hit.at)}: {words}")
+                lines.append(f"{self._clock.day_of(hit.at)} {hit.role}: {words}")
         return lines
 
 

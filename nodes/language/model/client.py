@@ -59,7 +59,7 @@ class ModelClient:
         self._thread.start()
 
     def warm(self) -> None:
-        """Import the SDK in the background, which takes over a second."""
+        """Import the SDK in the background."""
         self._loop.call_soon_threadsafe(self._chat_model)
 
     def close(self) -> None:
@@ -124,24 +124,9 @@ class ModelClient:
 
     def _chat_model(self) -> "ChatOpenAI":
         if self._chat is None:
-            import httpx2
-            import openai
-            from langchain_openai import ChatOpenAI
-            from pydantic import SecretStr
+            from nodes.language.model.endpoint import chat_model
 
-            # The slots bound the connections, so no request ever queues for one.
-            limits = httpx2.Limits(max_connections=None, max_keepalive_connections=self.options.max_concurrent)
-            self._chat = ChatOpenAI(
-                model=self.options.model,
-                # Local servers need no key, but the SDK insists on one.
-                api_key=SecretStr(self.options.api_key or "unused"),
-                base_url=self.options.base_url,
-                max_retries=0,
-                stream_usage=True,
-                use_responses_api=False,
-                http_socket_options=(),
-                http_async_client=openai.DefaultAsyncHttpxClient(limits=limits),
-            )
+            self._chat = chat_model(self.options)
         return self._chat
 
     async def _shut_down(self) -> None:

@@ -1,15 +1,13 @@
 """Whether what a model wrote is borne out by what it was given."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
-from importlib.resources import files
 
 from memory.text.normalize import fold
-from nodes.language.model.sentences import sentences
+from nodes.language.patterns import load_words
 
 _FIGURE = re.compile(
     r"<[a-z_]{1,12}[0-9]{1,4}>"  # a placeholder
@@ -26,14 +24,13 @@ _CHINESE_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
 class _Rules:
     deed: re.Pattern[str]
     claims: list[tuple[re.Pattern[str], re.Pattern[str]]]
-    not_own: re.Pattern[str]
     spelled_number: re.Pattern[str]
     english_numbers: dict[str, int]
 
 
 @cache
 def _rules() -> _Rules:
-    words = tomllib.loads(files(__package__).joinpath("claims.toml").read_text(encoding="utf-8"))
+    words = load_words(__package__, "claims.toml")
     # "愉快的一天" and "每一天" count nothing.
     chinese = f"(?<![的每这那哪])[{''.join(_CHINESE_DIGITS | _CHINESE_POWERS)}]{{1,8}}"
     return _Rules(
@@ -41,7 +38,6 @@ def _rules() -> _Rules:
         claims=[
             (re.compile(claim["says"]), re.compile(claim.get("needs", claim["says"]))) for claim in words["claims"]
         ],
-        not_own=re.compile("|".join(words["not_own"])),
         spelled_number=re.compile(rf"({chinese}|\b(?:{'|'.join(words['english_numbers'])}))(?={words['units']})"),
         english_numbers=words["english_numbers"],
     )
@@ -66,11 +62,6 @@ class Evidence:
             and all(link in _links(fold(self._authority)) for link in _links(said))
             and self.has_figures_of(sentence)
         )
-
-
-def speaks_for_self(text: str, value: str) -> bool:
-    """Whether a sentence has the value, and is about no one else and no what-if."""
-    return any(fold(value) in said and not _rules().not_own.search(said) for said in sentences([fold(text)]))
 
 
 def _links(folded: str) -> set[str]:

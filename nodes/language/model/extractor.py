@@ -14,9 +14,9 @@ from memory.session.transcript import Message
 from memory.text.normalize import fold
 from memory.text.tokens import TokenCounter
 from nodes.language.model.calls import Calls, parsed
-from nodes.language.model.evidence import speaks_for_self
 from nodes.language.model.prompts import Prompts, fill
 from nodes.language.statements import likely_facts
+from nodes.language.statements.clauses import own_clauses
 
 # A customer's level and orders are the shop's to say, and their mood is read turn by turn.
 _KEYS = {str(key): key for key in Key if key not in (Key.LEVEL, Key.LAST_ORDER, Key.MOOD)}
@@ -67,11 +67,11 @@ class Extractor:
         material = Material(system=self._system, placeholders=placeholders, memories=lines, note=self._note)
 
         def read(prompt: Prompt, chunks: Iterator[str]) -> Extraction:
-            shown = messages[: prompt.part("memories").kept]
+            shown, reveal = messages[: prompt.part("memories").kept], placeholders.reveal
             findings = [
                 finding
                 for claim in parsed("".join(chunks), ClaimedFacts).facts
-                if (finding := _proved(claim.key, *map(placeholders.reveal, (claim.value, claim.quote)), shown))
+                if (finding := _proved(claim.key, reveal(claim.value), reveal(claim.quote), shown))
             ]
             return Extraction(findings, len(shown))
 
@@ -87,7 +87,12 @@ def _proved(name: str, value: str, quote: str, messages: Sequence[Message]) -> F
     if key is None or not 0 < len(value) <= _LONGEST_VALUE or fold(value) not in fold(quote):
         return None
     for message in reversed(messages):
-        if fold(quote) in fold(message.text) and speaks_for_self(message.text, value):
+        if fold(quote) in fold(message.text) and _said_of_self(value, message.text):
             fact = NewFact(key=key, value=value, memory_type=key.memory_type, source="model", evidence=quote)
             return Finding(fact, message)
     return None
+
+
+def _said_of_self(value: str, text: str) -> bool:
+    own = (text[clause.start : clause.start + len(clause.text)] for clause in own_clauses(text))
+    return any(fold(value) in fold(clause) for clause in own)

@@ -14,6 +14,7 @@ from memory.session.transcript import Message, session_messages
 from nodes.language.model.calls import Calls
 from nodes.language.model.extractor import Extractor, Finding, by_rules
 from nodes.language.model.summariser import Summariser
+from nodes.language.statements import retractions
 from nodes.language.topics import Topic
 
 _BATCH = 16
@@ -112,4 +113,5 @@ def _store_differences(conn: Connection, session: Session, findings: Sequence[Fi
     for key, finding in sorted(latest.items()):
         if held.get(key, "") != finding.fact.value:
             # Dated by when it was said, so that it yields to anything the customer has stated since.
-            remember(conn, session.user_id, session.id, [finding.fact], finding.message.at)
+            changes = [finding.fact, *retractions([finding.fact], held)]
+            remember(conn, session.user_id, session.id, changes, finding.message.at)

@@ -1,7 +1,6 @@
 """The words that the model is given: built in, with a shop's own file laid over them."""
 
 import tomllib
-from importlib.resources import files
 from pathlib import Path
 from string import Template
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memory.errors import BadSetting
 from memory.text.normalize import Language
+from nodes.language.patterns import load_words
 from nodes.language.topics import Topic
 
 # What the model answers when the data does not.
@@ -35,7 +35,7 @@ class Prompts(BaseModel):
 
 
 def load_prompts(path: Path | None = None) -> Prompts:
-    words = tomllib.loads(files(__package__).joinpath("prompts.toml").read_text(encoding="utf-8"))
+    words = load_words(__package__, "prompts.toml")
     try:
         own = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path else {}
         for key, value in own.items():

@@ -20,6 +20,8 @@ from nodes.language.model.sentences import sentences
 from nodes.language.topics import Topic
 
 _DECLINED = re.compile(NO_ANSWER.replace("_", r"\\?_"), re.IGNORECASE)
+_TAG = re.compile(r"</?[a-z]+[ >]", re.IGNORECASE)
+_SHORTEST_ECHO = 10
 
 
 class ModelReading(BaseModel):
@@ -97,7 +99,7 @@ class TurnModel:
 
         def read(prompt: Prompt, chunks: Iterator[str]) -> str:
             answer = ""
-            for piece in _checked(prompt, chunks):
+            for piece in _checked(prompt, note, chunks):
                 on_text(piece)
                 answer += piece
             if not answer:
@@ -111,7 +113,7 @@ def answer_note(words: Prompts, clock: Clock, language: Language) -> str:
     return fill(words.answer_note, today=clock.today(), language=words.languages[language])
 
 
-def _checked(prompt: Prompt, chunks: Iterator[str]) -> Iterator[str]:
+def _checked(prompt: Prompt, note: str, chunks: Iterator[str]) -> Iterator[str]:
     # Beside a passage, a number from the conversation is no evidence: "so I have 90 days?" must not become a rule.
     passages = prompt.text_of("knowledge")
     conversation = "" if passages else prompt.text_of("summary", "memories", "recent", "question")
@@ -120,7 +122,10 @@ def _checked(prompt: Prompt, chunks: Iterator[str]) -> Iterator[str]:
     for sentence in sentences(chunks):
         if _DECLINED.search(sentence):
             raise CallFailed("no_answer")
-        if "<data" in sentence or not evidence.bears_out(sentence):
+        # Weak models parrot the prompt.
+        if _TAG.search(sentence) or (len(sentence.strip()) > _SHORTEST_ECHO and sentence.strip() in note):
+            raise CallFailed("invalid")
+        if not evidence.bears_out(sentence):
             raise CallFailed("ungrounded")
         # White space waits for the words after it, so the answer neither starts nor ends with any.
         text = space + prompt.placeholders.masked(sentence)

@@ -37,7 +37,7 @@ def test_memories_come_from_this_customers_other_sessions_and_repeat_nothing(dat
     Conversation(database, "theirs", "u2").say("猫粮要鸡肉味的")
     prompt = prompt_for(Conversation(database).say("猫粮到了"), "猫粮要哪种")
     memories = prompt.text_of("memories")
-    assert "2026-03-10: 猫粮要无谷的" in memories
+    assert "2026-03-10 user: 猫粮要无谷的" in memories
     assert "鸡肉" not in memories
     assert "到了" not in memories
 

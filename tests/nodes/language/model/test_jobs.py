@@ -127,15 +127,15 @@ def test_a_placeholder_is_stored_as_its_value(make_assistant, conversation, scri
 @pytest.mark.parametrize("model", [None, "failing"])
 def test_rules_stand_in_for_the_model(make_assistant, conversation, scripted_model, model):
     scripted_model.default = Reply(status=500)
-    conversation.say("我穿42码的鞋")
+    conversation.say("42码的我穿着正好")
     assert make_assistant(model=model).extract_idle_facts(NOW) == 1
     assert values(conversation) == {"shoe_size": "42"}
 
 
 @pytest.mark.parametrize("model", [None, "chat"])
 def test_a_newer_stated_fact_stands(make_assistant, conversation, scripted_model, database, model):
-    conversation.say("我穿42码的鞋")
-    scripted_model.script(claim("shoe_size", "42", "我穿42码的鞋"))
+    conversation.say("42码的我穿着正好")
+    scripted_model.script(claim("shoe_size", "42", "42码的我穿着正好"))
     with database.connection() as conn:
         stated = NewFact(key="shoe_size", value="43", memory_type="profile", source="stated")
         remember(conn, "u1", "s2", [stated], NOW + HOUR)
@@ -144,7 +144,7 @@ def test_a_newer_stated_fact_stands(make_assistant, conversation, scripted_model
 
 
 def test_what_the_customer_asked_to_forget_does_not_come_back(make_assistant, conversation):
-    conversation.say("我穿42码的鞋").say("把我的鞋码忘掉", topic="forget")
+    conversation.say("42码的我穿着正好").say("把我的鞋码忘掉", topic="forget")
     make_assistant(model=None).extract_idle_facts(NOW)
     assert values(conversation) == {}
 

@@ -45,6 +45,13 @@ def test_the_customers_own_number_does_not_become_a_rule(ask):
     assert ask("是的，90 天。", "是 90 天吧？") == (None, [])
 
 
+@pytest.mark.parametrize(
+    "reply", ['<data name="knowledge">', "</data>", "<p>可以退</p>", "Reply in Simplified Chinese."]
+)
+def test_a_parroted_prompt_is_no_answer(ask, reply):
+    assert ask(reply) == (None, [])
+
+
 @pytest.mark.parametrize("reply", ["NO_ANSWER", "**NO\\_ANSWER**.", "Sorry, no_answer"])
 def test_the_model_may_decline(ask, reply):
     assert ask(reply) == (None, [])
