@@ -218,9 +218,10 @@ def _is_behind_on_tracking(old: Order, new: Order) -> bool:
 
 
 def _repeats_an_old_address(known: _Known, new: Order, done: Sequence[Action]) -> bool:
-    """Once the agent has moved an order, only an address that it has never had is news."""
+    """Once the agent has moved an order, an address is news only if it replaces the shop's and was never seen."""
     moved_to = _fingerprints(*(action.address for action in done if action.kind == "change_address"))
-    return bool(moved_to and _fingerprints(new.address) & (known.shop_addresses | moved_to))
+    is_news = known.shop_addresses and not _fingerprints(new.address) & (known.shop_addresses | moved_to)
+    return bool(moved_to) and not is_news
 
 
 def _conflict(before: _Known, new: Order, after: _Known, done: Sequence[Action]) -> tuple[Action, str] | None:

@@ -1,0 +1,170 @@
+"""Documents of each kind as headed sections."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from memory.business.importers.files import read_text
+from memory.business.importers.passages import Section, html_sections, join_lines, markdown_sections
+from memory.business.importers.report import BadValue
+from memory.business.importers.rows import Reading, read_rows
+from memory.business.importers.sheets import WORKBOOK_SUFFIXES
+
+SHEET_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+
+_LONGEST_HEADING = 40
+_QUESTION = re.compile(r"(?:Q|问)\d{0,3}[:：.] ?(.{1,200})", re.IGNORECASE)
+_ANSWER_MARK = re.compile(r"^(?:A|答)\d{0,3}[:：] ?", re.IGNORECASE)
+_MARKED_HEADING = re.compile(r"#{1,6} (.+)|【(.+)】|((?:[一二三四五六七八九十]+、|第.{1,4}[章节]).+)")
+_LIST_ITEM = re.compile(r"[-*•·]|\(?\d{1,2}[.、)] ?\D|（\d")
+_RULE = re.compile(r"[-=_*]{3,}")
+_PAGE_NUMBER = re.compile(r"(?:page|第)?[\s\d/-]+(?:of \d+|页.{0,8})?", re.IGNORECASE)
+_CLOSING = tuple("。.!！;；,，:：")
+
+
+def read_sections(path: Path, reading: Reading) -> list[Section]:
+    suffix = path.suffix.lower()
+    return _questions(path, reading) if suffix in SHEET_SUFFIXES else _READERS[suffix](path)
+
+
+def _questions(path: Path, reading: Reading) -> list[Section]:
+    sections = [Section(1, path.stem)]
+    for row in read_rows(path, "questions", ["question", "answer"], reading):
+        try:
+            row.check_width()
+            if empty := [field for field in ("question", "answer") if not row.text(field)]:
+                raise row.fault(empty[0], "a value is required")
+            sections.append(Section(2, " ".join(row.text("question").split()), row.text("answer").splitlines()))
+        except BadValue as fault:
+            reading.report.skip(fault)
+    return sections if len(sections) > 1 else []
+
+
+def _plain_text(path: Path) -> list[Section]:
+    """Headings are questions, marked lines, and short lines without a full stop that open a paragraph."""
+    sections = [Section(0, "")]
+    wrapped: list[str] = []
+
+    def end_paragraph() -> None:
+        if wrapped:
+            sections[-1].paragraphs.append(join_lines(wrapped))
+            wrapped.clear()
+
+    for line in (line.strip() for line in read_text(path).splitlines()):
+        is_first = len(sections) == 1 and not wrapped and not sections[0].paragraphs
+        if not line or _RULE.fullmatch(line):
+            end_paragraph()
+        elif heading := _heading(line, opens_paragraph=not wrapped):
+            end_paragraph()
+            sections.append(Section(1 if is_first else 2, heading))
+        else:
+            if _LIST_ITEM.match(line) or (wrapped and len(wrapped[-1]) <= _LONGEST_HEADING):
+                end_paragraph()
+            wrapped.append(_ANSWER_MARK.sub("", line))
+    end_paragraph()
+    if len(sections) > 2 and sections[1].paragraphs:
+        sections[1].level = 2  # With text of its own, the first heading is one among the others.
+    return sections
+
+
+def _heading(line: str, *, opens_paragraph: bool) -> str | None:
+    if question := _QUESTION.fullmatch(line):
+        return question[1]
+    if len(line) > _LONGEST_HEADING or line.endswith(_CLOSING) or _ANSWER_MARK.match(line):
+        return None
+    if marked := _MARKED_HEADING.fullmatch(line):
+        return next(filter(None, marked.groups()))
+    is_statement = re.search(r"[:：，]|^[-*•·]", line)
+    return line if opens_paragraph and not is_statement else None
+
+
+def _word(path: Path) -> list[Section]:
+    import mammoth
+
+    try:
+        with path.open("rb") as file:
+            html = mammoth.convert_to_html(
+                file,
+                style_map="p[style-name='Title'] => h1.title:fresh",
+                convert_image=mammoth.images.img_element(lambda _: {}),
+            ).value
+    except Exception as error:  # A damaged file fails in its zip, XML or Word layer, each in its own way.
+        raise BadValue("this is not a Word document that can be read; save it as .docx") from error
+    sections = html_sections(html)
+    if html.startswith('<h1 class="title">'):
+        sections[1].level = 0
+    return sections
+
+
+def _pdf(path: Path) -> list[Section]:
+    """Headings are the lines set larger than the body, or wholly in bold."""
+    import pdfplumber
+
+    lines: list[tuple[str, int, bool, float]] = []
+    try:
+        with pdfplumber.open(path) as pdf:
+            for page in pdf.pages:
+                for line in page.extract_text_lines():
+                    size = round(max(char["size"] for char in line["chars"]))
+                    bold = all("bold" in char["fontname"].lower() for char in line["chars"])
+                    is_margin = not 0.1 < line["top"] / float(page.height) < 0.9
+                    if not (is_margin and _PAGE_NUMBER.fullmatch(line["text"])):
+                        lines.append((line["text"], size, bold, line["top"]))
+                page.close()
+    except Exception as error:  # As for Word files.
+        raise BadValue("this is not a PDF that can be read; is it damaged, or locked with a password?") from error
+    if not lines:
+        raise BadValue("this PDF holds no text; a scan needs text recognition first")
+    return _by_type_size(lines)
+
+
+def _by_type_size(lines: list[tuple[str, int, bool, float]]) -> list[Section]:
+    characters: Counter[tuple[int, bool]] = Counter()
+    for text, size, bold, _ in lines:
+        characters[size, bold] += len(text)
+    body = characters.most_common(1)[0][0]
+    levels = sorted((style for style in characters if style > body), reverse=True)
+    sections = [Section(0, "")]
+    above_style, above_top = body, 0.0
+    for text, size, bold, top in lines:
+        section, style = sections[-1], (size, bold)
+        runs_on = style == above_style and 0 < top - above_top < 1.8 * size
+        if style in levels and runs_on:
+            section.heading = join_lines([section.heading, text])
+        elif style in levels:
+            sections.append(Section(levels.index(style) + 1, text))
+        elif heading := _heading(text, opens_paragraph=False):
+            sections.append(Section(len(levels) + 1, heading))
+        elif _continues(section, text, runs_on):
+            section.paragraphs[-1] = join_lines([section.paragraphs[-1], text])
+        else:
+            section.paragraphs.append(_ANSWER_MARK.sub("", text))
+        above_style, above_top = style, top
+    return sections
+
+
+def _continues(section: Section, line: str, runs_on: bool) -> bool:
+    if not section.paragraphs or _LIST_ITEM.match(line):
+        return False
+    return runs_on or not section.paragraphs[-1].endswith(_CLOSING)
+
+
+def _markdown(path: Path) -> list[Section]:
+    return markdown_sections(read_text(path))
+
+
+def _html(path: Path) -> list[Section]:
+    return html_sections(read_text(path))
+
+
+_READERS: dict[str, Callable[[Path], list[Section]]] = {
+    ".md": _markdown,
+    ".markdown": _markdown,
+    ".txt": _plain_text,
+    ".html": _html,
+    ".htm": _html,
+    ".pdf": _pdf,
+    ".docx": _word,
+}
+DOCUMENT_SUFFIXES = (*_READERS, *SHEET_SUFFIXES)
