@@ -56,7 +56,7 @@ class Export:
 
 def export(conn: Connection, clock: Clock, subject: Subject, file_format: Format, since: date | None = None) -> Export:
     """What has changed on or after the day `since`, oldest first. Times are the shop's."""
-    start = since and datetime.combine(since, time.min, clock.zone)
+    start = datetime.combine(since, time.min, clock.zone) if since else None
     headers, read = (_ACTION_HEADERS, _actions) if subject == "actions" else (_CASE_HEADERS, _cases)
     rows = [[_local(row[header], clock) for header in headers] for row in read(conn, start, clock.now())]
     write = _as_csv if file_format == "csv" else _as_xlsx

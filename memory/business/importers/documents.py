@@ -45,6 +45,7 @@ def _plain_text(path: Path) -> list[Section]:
     """Headings are questions, marked lines, and short lines without a full stop that open a paragraph."""
     sections = [Section(0, "")]
     wrapped: list[str] = []
+    after_gap = True
 
     def end_paragraph() -> None:
         if wrapped:
@@ -53,15 +54,18 @@ def _plain_text(path: Path) -> list[Section]:
 
     for line in (line.strip() for line in read_text(path).splitlines()):
         is_first = len(sections) == 1 and not wrapped and not sections[0].paragraphs
-        if not line or _RULE.fullmatch(line):
+        awaits_text = len(sections) > 2 and not sections[-1].paragraphs
+        is_gap = not line or bool(_RULE.fullmatch(line))
+        if is_gap:
             end_paragraph()
-        elif heading := _heading(line, opens_paragraph=not wrapped):
+        elif heading := _heading(line, opens_paragraph=after_gap and not awaits_text):
             end_paragraph()
             sections.append(Section(1 if is_first else 2, heading))
         else:
             if _LIST_ITEM.match(line) or (wrapped and len(wrapped[-1]) <= _LONGEST_HEADING):
                 end_paragraph()
             wrapped.append(_ANSWER_MARK.sub("", line))
+        after_gap = is_gap
     end_paragraph()
     if len(sections) > 2 and sections[1].paragraphs:
         sections[1].level = 2  # With text of its own, the first heading is one among the others.

@@ -1,5 +1,6 @@
 """Opening a shop's files, within limits."""
 
+import unicodedata
 import zipfile
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from charset_normalizer import from_bytes
 
 from memory.business.importers.report import BadValue
 from memory.errors import NotFound, TooLarge
+from memory.text.normalize import clean
 
 MAX_BYTES = 500 * 2**20
 MAX_UNPACKED_BYTES = 2 * 2**30
@@ -31,10 +33,15 @@ def _unpacked_size(path: Path) -> int:
         return 0  # No archive, or a broken one, which its reader will report.
 
 
+def tidy(text: str) -> str:
+    """Storable, and the same however the system that wrote it spells accents and spaces."""
+    return unicodedata.normalize("NFC", clean(text)).replace("\u00a0", " ").strip()
+
+
 def read_text(path: Path) -> str:
     readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0)
     if not readings:
         raise BadValue("this is not text in UTF-8, UTF-16, GBK or Windows-1252")
     # The readings come best first, but valid UTF-8 is no accident, however odd the names in it look.
     best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset)
-    return str(best).removeprefix("\ufeff")
+    return clean(str(best)).removeprefix("\ufeff")

@@ -35,9 +35,10 @@ def _product(row: Row, head: Row) -> Product:
     named = {head.text(f"{option}_name"): row.text(f"{option}_value") for option in _NAMED_OPTIONS}
     options = row.options() | {name: value for name, value in named.items() if name and value not in ("", _NO_OPTION)}
     product_id, description = row.id("product_id"), head.text("description")
+    family = product_id or (None if row.has("sku") else head.text("title"))
     return row.build(
         Product,
-        sku=row.id("sku") or (product_id and " ".join([product_id, *options.values()])),
+        sku=row.id("sku") or (family and " ".join([family, *options.values()])),
         product_id=product_id,
         title=head.text("title"),
         options=options or None,
@@ -55,7 +56,7 @@ def read_customers(path: Path, reading: Reading) -> Iterator[Customer]:
             row.check_width()
             yield row.build(
                 Customer,
-                user_id=row.id("user_id"),
+                user_id=row.personal("user_id"),
                 name=row.personal("name") or _full_name(row.text("first_name"), row.text("last_name")),
                 level=row.text("level"),
                 address=row.address(),

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -10,13 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from memory.business.importers.files import read_text
+from memory.business.importers.files import read_text, tidy
 from memory.business.importers.report import BadValue
 from memory.business.importers.rows import Model, Reading, describe
 from memory.business.importers.values import read_id, read_moment
 from memory.business.importers.vocabulary import read_currency
 from memory.business.records import Id, Record
-from memory.text.normalize import clean
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
@@ -39,6 +37,8 @@ class Customer(Record):
 def read_json(path: Path) -> Iterator[tuple[int, object]]:
     """Each value of a file with its line, or with its position if the file is one array. A bad line is its fault."""
     text = read_text(path)
+    if not text.strip():
+        raise BadValue("the file is empty")
     if _ARRAY.match(text):
         yield from enumerate(_parse(text), 1)
         return
@@ -57,7 +57,7 @@ def validate(model: type[Model], objects: Iterable[tuple[int, object]], reading:
             if not isinstance(given, dict):
                 raise given if isinstance(given, BadValue) else BadValue("a record must be a JSON object")
             known = {name: value for name, value in given.items() if name in model.model_fields}
-            yield model.model_validate(defaults | _tidy(known, "", reading))
+            yield model.model_validate(defaults | _prepared(known, "", reading))
         except BadValue as fault:
             reading.report.skip(fault, number)
         except ValidationError as error:
@@ -76,18 +76,18 @@ def _parse(text: str, line: int | None = None) -> Any:
         raise BadValue("this JSON is too deeply nested, or has too long a number", row=line) from None
 
 
-def _tidy(value: object, name: str, reading: Reading, depth: int = 0) -> Any:
+def _prepared(value: object, name: str, reading: Reading, depth: int = 0) -> Any:
     """Clean text, drop what says nothing, and read ids, times and words as a sheet's are read."""
     if depth > _DEEPEST:
         raise BadValue("this is too deeply nested", name)
     if isinstance(value, list):
-        return [_tidy(entry, name, reading, depth + 1) for entry in value]
+        return [_prepared(entry, name, reading, depth + 1) for entry in value]
     if isinstance(value, dict):
-        tidied = {
-            clean(key): _tidy(entry, name if name == "options" else key, reading, depth + 1)
+        prepared = {
+            tidy(key): _prepared(entry, name if name == "options" else key, reading, depth + 1)
             for key, entry in value.items()
         }
-        return {key: entry for key, entry in tidied.items() if entry is not None}
+        return {key: entry for key, entry in prepared.items() if entry is not None}
     if value is None or isinstance(value, bool):
         return value
     try:
@@ -97,7 +97,7 @@ def _tidy(value: object, name: str, reading: Reading, depth: int = 0) -> Any:
 
 
 def _read(value: object, name: str, reading: Reading) -> object:
-    if not (text := clean(str(value)).strip()):
+    if not (text := tidy(str(value))):
         return None
     if name in _IDS:
         return read_id(text)
@@ -108,4 +108,4 @@ def _read(value: object, name: str, reading: Reading) -> object:
         return reading.vocabulary.status(text)
     if name == "currency":
         return read_currency(text)
-    return unicodedata.normalize("NFC", text) if isinstance(value, str) else value
+    return text if isinstance(value, str) else value

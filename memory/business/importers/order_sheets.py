@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from memory.business.importers.report import BadValue
-from memory.business.importers.rows import Reading, Row, read_rows
+from memory.business.importers.rows import MONEY_FIELDS, Reading, Row, read_rows
 from memory.business.importers.sheets import open_sheet
 from memory.business.importers.values import quoted
 from memory.business.importers.vocabulary import REFUND_DONE, Vocabulary, bare
@@ -22,6 +22,9 @@ _STATUS_FIELDS = ("status", "payment_status")
 def read_orders(path: Path, reading: Reading, stored_statuses: StatusLookup) -> Iterator[Order]:
     """A bad row costs its whole order, whose amounts would be wrong without it."""
     orders = _group(read_rows(path, "orders", ["order_id"], reading), reading)
+    read_as = set(reading.report.columns.values())
+    if "title" not in read_as and read_as & set(MONEY_FIELDS):
+        reading.warn("no column gives the products' titles, so no items were read; name one in a --columns file")
     # A sheet of items or tracking numbers has no status, and adds to orders that are known.
     known = stored_statuses(key for key, rows in orders.items() if not any(map(rows[0].has, _STATUS_FIELDS)))
     for order_id, rows in reading.counting(f"of {len(orders):,} orders done", orders.items()):
@@ -202,7 +205,7 @@ def _line_amount(row: Row, rows: list[Row]) -> Decimal | None:
 
 
 def _items(rows: list[Row], goods: Decimal | None, paid: Decimal | None, shipping_fee: Decimal | None) -> list[Item]:
-    if not rows[0].has("title"):
+    if not rows[0].has("title") or not any(map(rows[0].has, (*_STATUS_FIELDS, *MONEY_FIELDS))):
         return []
     lines = [(row, title, quantity) for row in rows for title, quantity in _titles(row)]
     if goods is None and paid is not None:
@@ -217,7 +220,8 @@ def _items(rows: list[Row], goods: Decimal | None, paid: Decimal | None, shippin
         if guessed and goods is not None and not row.has("price"):
             price = goods / units
         if price is None:
-            raise row.fault("price", f"{quoted(title)} has no price")
+            field = "paid" if row.has("paid") and not row.has("price") else "price"
+            raise row.fault(field, f"{quoted(title)} has no price")
         fields = {"title": title, "options": row.options(), "quantity": quantity, "price": price}
         items.append(row.build(Item, sku=row.id("sku"), price_guessed=guessed, **fields))
     return items

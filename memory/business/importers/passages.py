@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -11,8 +10,9 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 from markdownify import MarkdownConverter
 
+from memory.business.importers.files import tidy
 from memory.business.knowledge import Passage
-from memory.text.normalize import HAN, clean
+from memory.text.normalize import HAN
 
 # In Latin letters. A Chinese character says about as much as two.
 _LONGEST_PASSAGE = 600
@@ -21,7 +21,7 @@ _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,50}?---[ \t]*\n")
 _SENTENCE_END = re.compile(r"(?<=[。！？；])|(?<=[.!?] )")
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
-_NOT_CONTENT = ["head", "script", "style", "nav", "noscript", "template", "svg", "button"]
+_NOT_CONTENT = ["head", "title", "script", "style", "nav", "noscript", "template", "svg", "button"]
 
 
 @dataclass
@@ -78,8 +78,8 @@ def to_passages(source: str, fallback_title: str, sections: Sequence[Section]) -
         # A heading with nothing under it, not even another heading, is a statement.
         is_leaf = position + 1 == len(sections) or sections[position + 1].level <= section.level
         paragraphs = section.paragraphs or ([section.heading] if section.heading and is_leaf else [])
-        heading = _stored(" › ".join([title, *(above.heading for above in trail)]))
-        passages += [Passage(source=source, title=heading, text=_stored(text)) for text in _packed(paragraphs)]
+        heading = tidy(" › ".join([title, *(above.heading for above in trail)]))
+        passages += [Passage(source=source, title=heading, text=tidy(text)) for text in _packed(paragraphs)]
     return passages
 
 
@@ -89,10 +89,6 @@ def join_lines(lines: Sequence[str]) -> str:
     for line in filter(None, lines):
         parts += [line] if not parts or _WIDE.match(parts[-1][-1]) or _WIDE.match(line) else [" ", line]
     return "".join(parts)
-
-
-def _stored(text: str) -> str:
-    return unicodedata.normalize("NFC", clean(text)).strip()
 
 
 def _is_bold_line(block: SyntaxTreeNode) -> bool:

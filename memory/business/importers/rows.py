@@ -21,9 +21,9 @@ Model = TypeVar("Model", bound=BaseModel)
 
 # Exports spread these over several columns, and the first that is filled counts.
 _FIRST_FILLED = frozenset({"sku", "phone", "address"})
-_MONEY_FIELDS = ("paid", "price", "line_total", "goods_total")
+MONEY_FIELDS = ("paid", "price", "line_total", "goods_total")
 _MARKED_NUMBER = re.compile(r"([^\d.,+-]{0,8})(.*\d)(\D{0,8})")
-_CONCEALED = re.compile(r"^(?:##|\$\$|~)|\*\*")
+_CONCEALED = re.compile(r"^(?:##|\$\$|~)|\*\*|^\D\*\D?$")
 _PROGRESS_EVERY = 10_000
 
 
@@ -115,7 +115,7 @@ class Row:
         """From its own column, the caller, or a sign beside an amount or in its header."""
         if stated := self.read("currency", read_currency) or self.table.reading.options.currency:
             return stated
-        for field in filter(self.has, _MONEY_FIELDS):
+        for field in filter(self.has, MONEY_FIELDS):
             if code := CURRENCIES.get(_split_mark(self.text(field))[1] or split_unit(self.header(field) or "")[1]):
                 return code
         return None

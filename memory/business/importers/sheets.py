@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,11 +9,10 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from memory.business.importers.files import read_text
+from memory.business.importers.files import read_text, tidy
 from memory.business.importers.report import BadValue
 from memory.business.importers.values import quoted
 from memory.business.importers.vocabulary import BLANK, TOTALS, bare
-from memory.text.normalize import clean
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -55,12 +53,12 @@ def open_sheet(path: Path, match: Callable[[Sequence[str]], Fields], needed: Seq
 
 def cell_text(cell: str) -> str:
     """A cell without the wrapping that exports add to keep a spreadsheet from reading it as a number."""
-    text = clean(cell).strip()
+    text = tidy(cell)
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1].strip()
     elif text.startswith(("'", "`")) and text[1:].lstrip("+")[:1].isdigit():
         text = text[1:]
-    return "" if text in BLANK else unicodedata.normalize("NFC", text)
+    return "" if text in BLANK else text
 
 
 def _fit(headers: list[str], fields: Fields, needed: Sequence[str]) -> tuple[bool, int, int]:

@@ -17,6 +17,7 @@ _DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
 _THREE_DECIMALS = re.compile(r"-?(\d+)\.\d{3}")
 _DIGIT_GROUP_SPACE = re.compile(r"(?<=\d)[ '](?=\d{3})")
 _NUMERIC_DATE = re.compile(r"(\d{1,4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d{1,4})(?!\d)日?[ T,]*(.*)")
+_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[-+])")
 _SERIAL_DAY = re.compile(r"[3-6]\d{4}(?:\.\d+)?")
 _SERIAL_EPOCH = datetime.fromisoformat("1899-12-30")
 _OTHER_DEFAULT = datetime.fromisoformat("1904-01-01")
@@ -87,6 +88,7 @@ def _parse_moment(text: str, order: DateOrder | None) -> datetime:
         datetime.fromisoformat(text[:10])  # dateutil would swap an impossible month with the day.
     elif not re.search(r"[A-Za-z]{3}", text) or not re.search(r"\d{4}", text):
         raise ValueError(text)
+    text = _BEFORE_OFFSET.sub("", text)  # dateutil reads GMT+8 as POSIX does, eight hours west.
     # dateutil fills in what is missing, so two defaults show a date that is not whole.
     moment, again = (parser.parse(text, default=day, tzinfos=_offset) for day in (_SERIAL_EPOCH, _OTHER_DEFAULT))
     if moment != again:

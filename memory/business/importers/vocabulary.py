@@ -44,7 +44,9 @@ UNITS = frozenset(_WORDS["units"])
 TOTALS = frozenset(map(bare, _WORDS["totals"]))
 REFUND_DONE = frozenset(map(bare, _WORDS["refund_done"]))
 FLAGS = {word: meaning == "yes" for meaning in ("yes", "no") for word in _WORDS[meaning]}
-CURRENCIES = {fold(mark): code for code, marks in _WORDS["currencies"].items() for mark in [code, *marks]}
+CURRENCIES: dict[str, str] = {
+    fold(mark): code for code, marks in _WORDS["currencies"].items() for mark in [code, *marks]
+}
 _STATUSES = _meanings(_WORDS["statuses"])
 _PAYMENT_STATUSES = _meanings(_WORDS["payment_statuses"])
 

@@ -43,6 +43,11 @@ def test_shopifys_variants_share_their_first_row(database, write):
     assert (large.family, large.stock, whisk.options) == ("apron", 0, {})
 
 
+def test_without_a_sku_column_a_variant_goes_by_its_name(database, write):
+    import_products(database, CLOCK, [write("p.csv", "品名,颜色,价格\n羊毛袜,米白,29.9\n羊毛袜,藏青,29.9\n")])
+    assert [product.family for product in products(database, "羊毛袜 米白", "羊毛袜 藏青")] == ["羊毛袜", "羊毛袜"]
+
+
 def test_an_unclear_yes_or_no_is_refused(database, write):
     with pytest.raises(BadRecords, match='row 2, column "是否可退"'):
         import_products(database, CLOCK, [write("p.csv", SOCKS.replace(",否", ",看情况"))])
