@@ -38,7 +38,7 @@ def address_spans(text: str) -> list[Span]:
     folded = aligned(text)
     found: list[Span] = []
     if not folded.isascii() and _RULES["zh_hint"].search(folded):
-        found += _chinese(folded)
+        found += _chinese(_RULES["zh_mobile"].sub(lambda mobile: ";" * len(mobile[0]), folded))
     if " " in folded and _DIGIT.search(folded):
         found += _english(text, folded)
     spans: list[Span] = []
@@ -71,7 +71,7 @@ def _chinese(folded: str) -> Iterator[Span]:
     anchors += [(found.start(), True, found.end()) for found in _RULES["zh_weak_anchor"].finditer(folded)]
     floor = 0
     for anchor_start, weak, anchor_end in sorted(anchors):
-        if anchor_start < floor:
+        if anchor_start < floor or (weak and not _has_division(folded, anchor_start - _REACH, anchor_start)):
             continue
         start = _chinese_start(folded, anchor_start, floor)
         divisions = len(_RULES["division"].findall(folded, start, anchor_start))

@@ -11,13 +11,13 @@ from memory.text.patterns import aligned, narrow
 _STARS = "***"
 _PLACEHOLDER = re.compile(r"<(?:phone|address|id_number|card|email)_\d+>")
 _NOT_DIGIT = re.compile(r"\D")
-# A shorter known value would be found inside unrelated words and numbers.
-_SHORTEST_KNOWN = 4
+# A shorter known or kept value would be found inside unrelated words and numbers.
+_SHORTEST_VALUE = 5
 
 
 def mask(text: str, *, keep: Iterable[str] = ()) -> str:
-    """The text with its personal details masked, but for those inside one of the `keep` strings."""
-    return _replace(text, find_entities(text), keep, lambda entity: _masked(entity.kind, entity.text))
+    """The text with its personal details masked, but for the `keep` strings."""
+    return _replace(text, find_entities(_without(text, keep)), lambda entity: _masked(entity.kind, entity.text))
 
 
 def mask_phone(value: str) -> str:
@@ -48,18 +48,17 @@ class Placeholders:
 
     def know(self, kind: Kind, value: str) -> None:
         """Hide this value wherever it appears, even where no rule would find it."""
-        if len(value.strip()) >= _SHORTEST_KNOWN:
-            self._known[aligned(value.strip())] = kind
+        self._known[aligned(value.strip())] = kind
 
     def hide(self, text: str, *, keep: Iterable[str] = ()) -> str:
-        folded = aligned(text)
+        exposed = _without(text, (*self._keep, *keep))
+        folded = aligned(exposed)
         entities = [
             Entity(kind, start, end, text[start:end])
             for value, kind in self._known.items()
             for start, end in _occurrences(folded, value)
-            if not _splits_a_number(folded, start, end)
         ]
-        return _replace(text, entities + find_entities(text), (*self._keep, *keep), self._name)
+        return _replace(text, entities + find_entities(exposed), self._name)
 
     def reveal(self, text: str) -> str:
         """Put the values back. A placeholder that was never given out stays as it is."""
@@ -98,31 +97,33 @@ def _phone_digits(value: str) -> str:
     return digits[-11:] if digits[:-11] in ("86", "0086") else digits
 
 
-def _splits_a_number(text: str, start: int, end: int) -> bool:
-    return any(0 < edge < len(text) and text[edge - 1 : edge + 1].isdigit() for edge in (start, end))
-
-
-def _occurrences(text: str, part: str) -> Iterator[tuple[int, int]]:
-    start = text.find(part) if part else -1
+def _occurrences(folded: str, value: str) -> Iterator[tuple[int, int]]:
+    """Where a value stands whole, and not as part of a longer number."""
+    start = folded.find(value) if len(value) >= _SHORTEST_VALUE else -1
     while start >= 0:
-        yield start, start + len(part)
-        start = text.find(part, start + len(part))
+        end = start + len(value)
+        if not any(0 < edge < len(folded) and folded[edge - 1 : edge + 1].isdigit() for edge in (start, end)):
+            yield start, end
+        start = folded.find(value, end)
 
 
-def _replace(text: str, entities: list[Entity], keep: Iterable[str], form: Callable[[Entity], str]) -> str:
-    if not entities:
+def _without(text: str, keep: Iterable[str]) -> str:
+    """The text with the kept strings struck out, so that no rule finds them. Offsets stay."""
+    spans = [span for value in keep for span in _occurrences(aligned(text), aligned(value))]
+    if not spans:
         return text
-    folded = aligned(text)
-    kept = bytearray(len(text))
-    for part in keep:
-        for start, end in _occurrences(folded, aligned(part)):
-            kept[start:end] = b"\x01" * (end - start)
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = "|" * (end - start)
+    return "".join(characters)
 
+
+def _replace(text: str, entities: list[Entity], form: Callable[[Entity], str]) -> str:
     pieces: list[str] = []
     position = 0
     for kind, start, end, _ in sorted(entities, key=lambda entity: (entity.start, -entity.end)):
         start = max(start, position)
-        if start < end and not all(kept[start:end]):
+        if start < end:
             pieces += text[position:start], form(Entity(kind, start, end, text[start:end]))
             position = end
     return "".join(pieces) + text[position:]

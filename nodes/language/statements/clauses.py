@@ -14,11 +14,14 @@ _MARKS = {"address": "\ue000", "phone": "\ue001", "email": "\ue002", "id_number"
 _ANY_MARK = re.compile("[\ue000-\ue003]")
 # No plain statement is longer, and the bound keeps every rule linear in the message.
 _LONGEST_CLAUSE = 240
+_LEAD = 24
 
 
 class Clause(NamedTuple):
     text: str
     """Folded, with entities marked."""
+    lead: str
+    """The same, from a little further back in the sentence."""
     start: int
     sentence: slice
     standing: bool
@@ -49,11 +52,13 @@ def own_clauses(text: str) -> Iterator[Clause]:
             one_off = bool(RULES["one_off"].search(clause)) or (one_off and not for_good and not turns_to_self)
             standing = for_good or standing
             asks = RULES["question"].search(clause) and not RULES["polite_request"].match(clause)
-            if about_other or past or asks or len(clause) > _LONGEST_CLAUSE:
+            disowned = RULES["disowned"].match(marked, span.stop)
+            if about_other or past or asks or disowned or len(clause) > _LONGEST_CLAUSE:
                 continue
             moved = moved or bool(RULES["moved"].search(clause))
             ends_standing = RULES["closing_standing"].match(marked, span.stop, sentence.stop)
-            yield Clause(clause, span.start, sentence, standing or bool(ends_standing), one_off, moved)
+            lead = marked[max(sentence.start, span.start - _LEAD) : span.stop]
+            yield Clause(clause, lead, span.start, sentence, standing or bool(ends_standing), one_off, moved)
 
 
 def _marked(text: str) -> str:

@@ -66,15 +66,18 @@ def _facts(text: str, source: Source) -> list[NewFact]:
                     source=source,
                     evidence=_evidence(text, clause),
                 )
+    if Key.CARRIER in found and RULES["dropped_carrier"].search(folded):
+        found.pop(Key.AVOIDED_CARRIER, None)
     return list(found.values())
 
 
 def _values(text: str, clause: Clause, key: Key, source: Source) -> Iterator[str]:
     if clause.one_off and key in _PER_ORDER:
         return
-    if key == Key.ADDRESS and RULES["passing_stay"].search(clause.text):
+    if key == Key.ADDRESS and RULES["passing_stay"].search(clause.lead):
         return
-    grounds = {"stated": True, "standing": clause.standing, "moved": clause.moved}
+    continued = _rules(f"{key}_continued") and RULES[f"{key}_opening"].search(clause.lead)
+    grounds = {"stated": True, "standing": clause.standing, "moved": clause.moved, "continued": bool(continued)}
     for ground, holds in (grounds if source == "stated" else {"likely": True}).items():
         for rule in _rules(f"{key}_{ground}") if holds else ():
             for match in rule.finditer(clause.text):
