@@ -1,0 +1,1 @@
+"""Reading what a message asks for, with no chat model."""

@@ -1,0 +1,70 @@
+"""Telling apart the separate requests of one message."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from nodes.language.intents.classifier import Classifier
+from nodes.language.intents.signals import asks, rule_pattern
+from nodes.language.topics import Topic
+
+_PUNCTUATION = re.compile(r"[，。；！？;!?\n]+|[,.](?!\d)|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
+_MOST_CLAUSES = 8  # beyond this a message is a story, and is read whole
+_MOST_REQUESTS = 3
+_CLEAR = 0.8
+_ACTIONS = {Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL, Topic.CHANGE_ADDRESS}
+_NO_REQUEST = {"other", "complaint"}
+
+
+@dataclass(frozen=True)
+class Request:
+    topic: Topic
+    text: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class _Clause:
+    start: int
+    text: str
+    joined: bool  # it opens with a word such as "also"
+
+
+def separate_requests(text: str, classifier: Classifier) -> list[Request]:
+    """Each request with its part of the text, actions first; none unless the message holds several."""
+    clauses = _clauses(text)
+    if not 2 <= len(clauses) <= _MOST_CLAUSES:
+        return []
+    # Before an "also", a clause with no "please" in it is a request too; elsewhere it is a reason or a remark.
+    last_joint = max((clause.start for clause in clauses if clause.joined), default=-1)
+    asking = [clause for clause in clauses if clause.start < last_joint or asks(clause.text)]
+    if len(asking) < 2:
+        return []
+    heads: list[tuple[_Clause, Request]] = []
+    for clause in asking:
+        guess = classifier.guess(clause.text, embed=False)
+        if guess.confidence < _CLEAR or guess.topic.intent in _NO_REQUEST:
+            continue
+        if not (asks(clause.text) or guess.topic in _ACTIONS):
+            continue
+        if all(guess.topic.intent != earlier.topic.intent for _, earlier in heads):
+            heads.append((clause, Request(guess.topic, clause.text, guess.confidence)))
+    del heads[_MOST_REQUESTS:]
+    if len(heads) < 2:
+        return []
+    cuts = [0]
+    for (before, _), (after, _) in pairwise(heads):
+        joints = (clause.start for clause in clauses if clause.joined and before.start < clause.start <= after.start)
+        cuts.append(max(joints, default=after.start))
+    spans = pairwise([*cuts, len(text)])
+    requests = [
+        replace(head, text=text[start:end].strip()) for (_, head), (start, end) in zip(heads, spans, strict=True)
+    ]
+    return sorted(requests, key=lambda request: request.topic not in _ACTIONS)
+
+
+def _clauses(text: str) -> list[_Clause]:
+    joints = {joint.start() for joint in rule_pattern("joins").finditer(text)}
+    starts = sorted({0, *joints, *(mark.end() for mark in _PUNCTUATION.finditer(text))})
+    spans = pairwise([*starts, len(text)])
+    return [_Clause(start, text[start:end], start in joints) for start, end in spans if text[start:end].strip()]

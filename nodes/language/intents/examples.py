@@ -1,0 +1,76 @@
+"""The example messages that the classifier learns from, and the templates they are written in."""
+
+import random
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from itertools import product
+
+from memory.text.normalize import Language
+from nodes.language.topics import Topic
+
+LANGUAGES: tuple[Language, ...] = ("zh", "en")
+
+_CHOICE = re.compile(r"\(([^()]*)\)")
+_SLOT = re.compile(r"\{(\w+)\}")
+_MOST_PER_TEMPLATE = 14
+_SOCIAL = {Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE}
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    topic: Topic
+    variant: int  # counts the examples made from one line, from 0
+
+
+def example_files(language: Language) -> list[Traversable]:
+    return sorted(files("nodes.language").joinpath("examples", language).iterdir(), key=lambda file: file.name)
+
+
+def load_examples() -> list[Example]:
+    """Every plain line, and a fixed sample of each template's wordings."""
+    examples: list[Example] = []
+    for language in LANGUAGES:
+        sections = _sections("\n".join(file.read_text("utf-8") for file in example_files(language)))
+        slots = {name.strip("{}"): lines for name, lines in sections.items() if name.startswith("{")}
+        for topic in Topic:
+            examples += [example for line in sections[topic] for example in _sample(line, topic, slots)]
+    return examples
+
+
+def wordings(template: str) -> Iterator[str]:
+    """All that a template of `(a|b)` choices stands for."""
+    pieces = [piece.split("|") if index % 2 else [piece] for index, piece in enumerate(_CHOICE.split(template))]
+    return ("".join(chosen) for chosen in product(*pieces))
+
+
+def _sample(line: str, topic: Topic, slots: Mapping[str, list[str]]) -> Iterator[Example]:
+    # Seeded by the line, so that editing one line leaves the others' examples as they were.
+    chance = random.Random(line)
+    wanted = min(1 + line.count("|") + 2 * line.count("{"), _MOST_PER_TEMPLATE)
+    texts = dict.fromkeys(_fill(line, slots, chance) for _ in range(2 * wanted))
+    for variant, text in enumerate(list(texts)[:wanted]):
+        # People wrap a request in greetings and thanks, which must not decide its topic.
+        if variant and topic not in _SOCIAL and chance.random() < 0.3:
+            text = _fill(chance.choice(slots["wrapped"]), slots, chance).replace("…", text)
+        yield Example(" ".join(text.split()), topic, variant)
+
+
+def _fill(template: str, slots: Mapping[str, list[str]], chance: random.Random) -> str:
+    while _CHOICE.search(template):
+        template = _CHOICE.sub(lambda choice: chance.choice(choice[1].split("|")), template)
+    return _SLOT.sub(lambda slot: _fill(chance.choice(slots[slot[1]]), slots, chance), template)
+
+
+def _sections(text: str) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {}
+    lines: list[str] = []
+    for line in text.splitlines():
+        if line.startswith("## "):
+            lines = sections.setdefault(line.removeprefix("## "), [])
+        elif line and not line.startswith("# "):
+            lines.append(line)
+    return sections

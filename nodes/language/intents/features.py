@@ -1,0 +1,114 @@
+"""A message as features: n-grams of characters, sounds and words, and the concepts that it names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations, pairwise
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from memory.text.normalize import fold
+from nodes.language.intents.examples import wordings
+from nodes.language.patterns import load_words
+
+# Links, and the bracketed codes that chat clients leave for stickers and attachments.
+_NOISE = re.compile(r"https?://[!-~]+|\[[^\[\]]{1,8}\]|'")
+_TOKEN = re.compile(r"[a-z0-9]+|[\u3400-\u9fff?]|[,.!;。、\n]|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])")
+_BREAKS = frozenset(",.!;。、\n ")
+_BREAK = ","
+_EDGE = 200  # a long message says what it wants at its start or its end
+_SHORTEST_TYPO = 5
+
+
+@dataclass(frozen=True)
+class Features:
+    grams: frozenset[str]
+    concepts: frozenset[str]
+
+
+class Featurizer:
+    def __init__(self, sounds: Mapping[str, str], words: Sequence[str] = ()) -> None:
+        """`sounds` gives each character's pinyin; a word one slip away from one of `words` is read as that word."""
+        self._sounds = sounds
+        self._words = words
+        self._known = frozenset(words)
+        self._concepts, self._prefixes = _lexicon()
+
+    def __call__(self, text: str) -> Features:
+        tokens, concepts = self._find_concepts([self._respell(token) for token in tokenize(text)])
+        grams = {f"@{concept}" for concept in concepts}
+        named = sorted(set(concepts) - {_BREAK})
+        grams.update(f"@{first}>{second}" for first, second in pairwise([_BREAK, *concepts, _BREAK]))
+        grams.update(f"@{first}+{second}" for first, second in combinations(named, 2))
+        grams.update(tokens)
+        padded = [_BREAK, *tokens, _BREAK]
+        grams.update(first + second for first, second in pairwise(padded))
+        for index, token in enumerate(tokens, start=1):
+            before, after = padded[index - 1], padded[index + 1]
+            if token in self._sounds:
+                grams.add(before + token + after)
+                # Spelled as one word, so that it also meets typed pinyin.
+                if after in self._sounds:
+                    grams.add(self._sounds[token] + self._sounds[after])
+            elif len(token) > 4 and token.isalpha():
+                marked = f"<{token}>"
+                grams.update(f"~{marked[start : start + 5]}" for start in range(len(marked) - 4))
+        grams -= {_BREAK, f"@{_BREAK}"}
+        return Features(frozenset(grams), frozenset(named))
+
+    def _respell(self, token: str) -> str:
+        if len(token) < _SHORTEST_TYPO or token in self._known:
+            return token
+        nearest = process.extractOne(token, self._words, scorer=OSA.distance, score_cutoff=1)
+        return nearest[0] if nearest and nearest[0][0] == token[0] else token
+
+    def _find_concepts(self, tokens: list[str]) -> tuple[list[str], list[str]]:
+        """Match phrases, longest first. A negated action loses its words, so that they cannot speak for it."""
+        kept: list[str] = []
+        concepts: list[str] = []
+        start = 0
+        while start < len(tokens):
+            concept, length, phrase = "", 1, ""
+            for end in range(start, len(tokens)):
+                phrase += f"{tokens[end]} "
+                if phrase not in self._prefixes:
+                    break
+                if phrase in self._concepts:
+                    concept, length = self._concepts[phrase], end + 1 - start
+            if concept or tokens[start] == _BREAK:
+                concepts.append(concept or _BREAK)
+            kept += [concept] if concept.startswith("no_") else tokens[start : start + length]
+            start += length
+        return kept, concepts
+
+
+def tokenize(text: str) -> list[str]:
+    """Chinese characters and Latin words; all breaks look alike, as do all numbers and all ids."""
+    if len(text) > 2 * _EDGE:
+        text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+    return [_shape(token) for token in _TOKEN.findall(_NOISE.sub("", fold(text)))]
+
+
+def _shape(token: str) -> str:
+    if token in _BREAKS:
+        return _BREAK
+    if token == "?" or token.isalpha():
+        return token
+    return "00" if len(token) > 6 else "0"
+
+
+@cache
+def _lexicon() -> tuple[dict[str, str], frozenset[str]]:
+    """Each phrase's concept, and every beginning of a phrase."""
+    concepts, prefixes = {}, set()
+    for concept, templates in load_words("nodes.language.intents", "concepts.toml").items():
+        for template in re.split(r"[,\n]", templates):
+            for wording in wordings(template):
+                phrase = ""
+                for token in _TOKEN.findall(wording.strip()):
+                    phrase += f"{token} "
+                    prefixes.add(phrase)
+                concepts[phrase] = concept
+    return concepts, frozenset(prefixes)

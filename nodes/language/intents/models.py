@@ -1,0 +1,104 @@
+"""The classifier's two halves: trained once on this machine, then read from the cache."""
+
+import hashlib
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from memory.text.embeddings import Embedder
+from nodes.language.intents.examples import LANGUAGES, example_files, load_examples
+from nodes.language.intents.features import Features, Featurizer
+from nodes.language.topics import Topic
+
+Scores = NDArray[np.float32]  # one for each topic, in the order of `Topic`
+
+_SOURCES = ("concepts.toml", "examples.py", "features.py", "models.py", "training.py")
+_EMBEDDED_VARIANTS = 2  # further wordings of a template add little meaning, and cost time
+_BATCH = 32
+_UNSEEN_RARITY = 2.0
+
+
+class EmbedderUnavailableError(Exception):
+    """The embedder gave no vectors for the examples."""
+
+
+class GramModel:
+    def __init__(self, folder: Path) -> None:
+        with np.load(_cached(folder, "grams", _train)) as arrays:
+            self._rows = {gram: row for row, gram in enumerate(_unpack(arrays["grams"]))}
+            self._squares = arrays["rarity"] ** 2
+            self._weights, self._bias = arrays["weights"], arrays["bias"]
+            sounds = dict(zip(_unpack(arrays["characters"]), _unpack(arrays["sounds"]), strict=True))
+            self.featurize = Featurizer(sounds, _unpack(arrays["words"]))
+
+    def scores(self, features: Features) -> Scores:
+        rows = np.array(sorted(self._rows[gram] for gram in features.grams if gram in self._rows), dtype=np.intp)
+        # Unseen features count towards the length, so that a message in unfamiliar words scores low on every topic.
+        length = (self._squares[rows].sum() + _UNSEEN_RARITY * (len(features.grams) - len(rows))) ** 0.5
+        scores: Scores = self._weights[rows].sum(axis=0) / max(length, 1) + self._bias
+        return scores
+
+
+class MeaningModel:
+    def __init__(self, folder: Path, embedder: Embedder) -> None:
+        space = hashlib.sha256(embedder.name.encode()).hexdigest()[:8]
+        with np.load(_cached(folder, f"meaning-{space}", lambda model: _train_meaning(model, embedder))) as arrays:
+            self._weights, self._bias = arrays["weights"], arrays["bias"]
+
+    def scores(self, vector: NDArray[np.float32]) -> Scores:
+        scores: Scores = vector @ self._weights + self._bias
+        return scores
+
+
+def _cached(folder: Path, name: str, train: Callable[[Path], None]) -> Path:
+    path = folder.absolute() / f"{name}-{_version()}.npz"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / f"{name}.lock"):
+            if not path.exists():
+                with TemporaryDirectory(dir=path.parent) as scratch:
+                    draft = Path(scratch, "model.npz")
+                    train(draft)
+                    draft.replace(path)
+    return path
+
+
+def _train(*paths: Path) -> None:
+    # Started beside our packages, so that a `nodes.py` in the caller's folder cannot shadow them.
+    command = [sys.executable, "-m", "nodes.language.intents.training", *map(str, paths)]
+    subprocess.run(command, cwd=Path(__file__).parents[3], stdin=subprocess.DEVNULL, check=True)
+
+
+def _train_meaning(model: Path, embedder: Embedder) -> None:
+    chosen = (example for example in load_examples() if example.variant < _EMBEDDED_VARIANTS)
+    examples = sorted(chosen, key=lambda example: len(example.text))  # like lengths need the least padding
+    batches = []
+    for start in range(0, len(examples), _BATCH):
+        batch = embedder.embed([example.text for example in examples[start : start + _BATCH]])
+        if batch is None:
+            raise EmbedderUnavailableError
+        batches.append(batch)
+    vectors = model.with_name("vectors.npz")
+    np.savez(vectors, vectors=np.vstack(batches), labels=[list(Topic).index(example.topic) for example in examples])
+    _train(model, vectors)
+
+
+@cache
+def _version() -> str:
+    digest = hashlib.sha256(" ".join(Topic).encode())
+    sources = [files("nodes.language.intents").joinpath(name) for name in _SOURCES]
+    for file in sources + [file for language in LANGUAGES for file in example_files(language)]:
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _unpack(packed: NDArray[np.uint8]) -> list[str]:
+    return packed.tobytes().decode().split("\n")

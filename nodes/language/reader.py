@@ -1,0 +1,61 @@
+"""Understanding one message, with no chat model and no knowledge of the conversation."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from memory.text.embeddings import Embedder
+from nodes.language.intents.classifier import Classifier
+from nodes.language.intents.clauses import Request, separate_requests
+from nodes.language.intents.signals import Escalation, Mood, Signals, read_signals
+from nodes.language.topics import Topic
+
+__all__ = ["Escalation", "Mood", "Reader", "Request", "Understanding"]
+
+_SURE = 0.6
+
+
+@dataclass(frozen=True)
+class Understanding:
+    requests: tuple[Request, ...]  # at least one, the main one first
+    sure: bool
+    escalation: Escalation | None
+    mood: Mood | None
+    question: bool
+    refuses_staff: bool
+
+
+class Reader:
+    """Safe to share between threads. The first use on a machine trains the classifier into `cache`."""
+
+    def __init__(self, embedder: Embedder, cache: Path) -> None:
+        self._classifier = Classifier(embedder, cache)
+
+    @property
+    def ready(self) -> bool:
+        """Whether readings are as good as they will get: the embeddings are in use, or never will be."""
+        return self._classifier.ready
+
+    def warm(self) -> None:
+        """Prepare the n-grams and the rules and, if the embedder is ready, the embedding half."""
+        self.read("你好, hello")
+        self._classifier.warm()
+
+    def read(self, text: str) -> Understanding:
+        signals = read_signals(text)
+        requests = self._requests(text, signals)
+        main = requests[0]
+        sure = main.confidence >= _SURE
+        escalation = signals.escalation
+        if escalation is None and main.topic is Topic.HUMAN and sure:
+            escalation = "person"
+        return Understanding(tuple(requests), sure, escalation, signals.mood, signals.question, signals.refuses_staff)
+
+    def _requests(self, text: str, signals: Signals) -> list[Request]:
+        if signals.escalation == "person":
+            return [Request(Topic.HUMAN, text, 1.0)]
+        excluded = [Topic.HUMAN] if signals.refuses_staff or signals.mentions_staff or signals.injection else []
+        several = separate_requests(text, self._classifier)
+        if several and not any(request.topic in excluded for request in several):
+            return several
+        guess = self._classifier.guess(text, excluded=excluded)
+        return [Request(guess.topic, text, guess.confidence)]
