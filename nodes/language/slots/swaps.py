@@ -17,6 +17,7 @@ from nodes.language.slots.words import plain
 
 _PIVOT = Cue("variants", "pivot")
 _BOUNDARY = Cue("mentions", "boundary")
+_ONE_OF_A_KIND = Cue("items", "one_of_a_kind")
 _ALL_OF_THEM = Cue("items", "all_of_them")
 
 
@@ -45,7 +46,7 @@ def match_swaps(
     for request in _requests(plain(text), lines, asked):
         for line in _old_lines(request, variants):
             wish = _wish(request, line, variants.get(line.key, ()), asked and len(lines) == 1)
-            swaps.append(Swap(line.key, read_counts(request.old + request.new).act, *wish))
+            swaps.append(Swap(line.key, _quantity(request, line), *wish))
     settled = {swap.key for swap in swaps if swap.choices or swap.unavailable}
     unsettled = {swap.key: swap for swap in swaps if swap.key not in settled}
     swaps = [swap for swap in swaps if swap.choices or swap.unavailable or unsettled.get(swap.key) is swap]
@@ -117,6 +118,11 @@ def _wish(request: _Request, line: Item, variants: Sequence[Product], asked: boo
     if describes and all(one.options == line.options for one in wish.choices) and not wish.unavailable:
         return Wish([])
     return wish
+
+
+def _quantity(request: _Request, line: Item) -> int | None:
+    quantity = read_counts(request.old + request.new).act
+    return 1 if quantity is None and line.quantity > 1 and _ONE_OF_A_KIND.within(request.old) else quantity
 
 
 def _one_unit_each(swaps: list[Swap]) -> list[Swap]:

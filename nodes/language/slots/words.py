@@ -42,6 +42,8 @@ class Phrases(Generic[T]):
                 break
             if index > first and text[words[index - 1].end : words[index].start] not in ("", " ", "-"):
                 break
+            if index > first and words[index].text == "s":  # "size S" is not "sizes"
+                break
             if key in self._meanings:
                 found = index, self._meanings[key]
         return found
