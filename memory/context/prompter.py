@@ -10,7 +10,7 @@ from memory.context.options import ContextOptions
 from memory.context.prompt import ChatMessage, Prompt
 from memory.customer.facts import Fact
 from memory.customer.search import search_messages
-from memory.db.database import Database
+from memory.db.database import Connection, Database
 from memory.session.sessions import Session
 from memory.session.transcript import Message, session_messages
 from memory.text.embeddings import Embedder
@@ -60,7 +60,9 @@ class Prompter:
         placeholders = placeholders_for(session, facts)
         hide = placeholders.hide
         after_turn = self._last_turn_left_out(session)
-        recent = self._messages_after(session, after_turn)
+        with self._database.connection() as conn:
+            recent = [message for message in session_messages(conn, session.id, after_turn) if message.text]
+            searches = self._options.retrieves and _has_older_messages(conn, session, after_turn)
         summarised = session.summarised_through if self._options.summarises else 0
         # Placeholders are numbered as they are met, so the stable parts are hidden first.
         material = Material(
@@ -73,7 +75,7 @@ class Prompter:
                 [_spoken(message, placeholders) for message in turn]
                 for _, turn in groupby(recent, key=lambda message: message.turn)
             ],
-            memories=self._memories(session, question, recent, placeholders),
+            memories=self._memories(session, question, recent, placeholders) if searches and question else (),
             knowledge=grounding if public else [hide(passage) for passage in grounding],
             question=hide(question),
             note=note,
@@ -89,18 +91,10 @@ class Prompter:
             return max(most, session.summarised_through)
         return max(0, most if options.history == "window" else session.turns - options.keep_turns)
 
-    def _messages_after(self, session: Session, turn: int) -> list[Message]:
-        if not session.turns:
-            return []
-        with self._database.connection() as conn:
-            return [message for message in session_messages(conn, session.id, after_turn=turn) if message.text]
-
     def _memories(
         self, session: Session, question: str, recent: Sequence[Message], placeholders: Placeholders
     ) -> list[str]:
         options = self._options
-        if not options.retrieves or not question:
-            return []
         # The recent turns may be found too, and are in the prompt already.
         hits = search_messages(
             self._database, self._embedder, self._clock, session.user_id, question, options.top_k + len(recent)
@@ -129,6 +123,12 @@ def fitted(material: Material, options: ContextOptions, counter: TokenCounter, o
     """Within the budget; or, after an overflow, within half of the prompt that caused it."""
     budget = max(overflowed.tokens // 2, least_budget(material.system, counter)) if overflowed else None
     return assemble(material, options, counter, budget)
+
+
+def _has_older_messages(conn: Connection, session: Session, after_turn: int) -> bool:
+    """Far cheaper than embedding a question, only to find that all there is to find is in the prompt."""
+    sql = "SELECT FROM messages WHERE user_id = %s AND (session_id <> %s OR turn <= %s) ORDER BY id LIMIT 1"
+    return conn.execute(sql, (session.user_id, session.id, after_turn)).rowcount > 0
 
 
 def _spoken(message: Message, placeholders: Placeholders) -> ChatMessage:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
 
 from memory.text.normalize import fold
 from nodes.language.patterns import load_words
@@ -48,18 +48,22 @@ class Evidence:
 
     def __init__(self, known: str, authority: str = "") -> None:
         self._known = known
-        self._authority = authority
+        self._authority = fold(authority)
+
+    @cached_property
+    def _known_figures(self) -> set[str | Decimal]:
+        return {figure for line in self._known.splitlines() for figure in _figures(fold(line))}
 
     def has_figures_of(self, text: str) -> bool:
         stated = set(_figures(_LIST_NUMBER.sub("", fold(text))))
-        return not stated or stated <= set(_figures(fold(self._known)))
+        return not stated or stated <= self._known_figures
 
     def bears_out(self, sentence: str) -> bool:
         said, rules = fold(sentence), _rules()
         return (
             not rules.deed.search(said)
-            and all(needs.search(fold(self._authority)) for says, needs in rules.claims if says.search(said))
-            and all(link in _links(fold(self._authority)) for link in _links(said))
+            and all(needs.search(self._authority) for says, needs in rules.claims if says.search(said))
+            and all(link in _links(self._authority) for link in _links(said))
             and self.has_figures_of(sentence)
         )
 

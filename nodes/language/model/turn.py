@@ -20,7 +20,8 @@ from nodes.language.model.sentences import sentences
 from nodes.language.topics import Topic
 
 _DECLINED = re.compile(NO_ANSWER.replace("_", r"\\?_"), re.IGNORECASE)
-_TAG = re.compile(r"</?[a-z]+[ >]", re.IGNORECASE)
+# A fence, HTML, or a placeholder that stands for nothing.
+_TAG = re.compile(r"</?[a-z]\w*[ >]", re.IGNORECASE)
 _SHORTEST_ECHO = 10
 
 
@@ -122,13 +123,13 @@ def _checked(prompt: Prompt, note: str, chunks: Iterator[str]) -> Iterator[str]:
     for sentence in sentences(chunks):
         if _DECLINED.search(sentence):
             raise CallFailed("no_answer")
+        text = space + prompt.placeholders.masked(sentence)
         # Weak models parrot the prompt.
-        if _TAG.search(sentence) or (len(sentence.strip()) > _SHORTEST_ECHO and sentence.strip() in note):
+        if _TAG.search(text) or (len(sentence.strip()) > _SHORTEST_ECHO and sentence.strip() in note):
             raise CallFailed("invalid")
         if not evidence.bears_out(sentence):
             raise CallFailed("ungrounded")
         # White space waits for the words after it, so the answer neither starts nor ends with any.
-        text = space + prompt.placeholders.masked(sentence)
         words = text.rstrip()
         space = text[len(words) :]
         if words:

@@ -46,7 +46,7 @@ def test_the_customers_own_number_does_not_become_a_rule(ask):
 
 
 @pytest.mark.parametrize(
-    "reply", ['<data name="knowledge">', "</data>", "<p>可以退</p>", "Reply in Simplified Chinese."]
+    "reply", ['<data name="knowledge">', "</data>", "请打<phone_1>", "<p>可以退</p>", "Reply in Simplified Chinese."]
 )
 def test_a_parroted_prompt_is_no_answer(ask, reply):
     assert ask(reply) == (None, [])
