@@ -18,7 +18,7 @@ _TUNED_FOR = "paraphrase-multilingual-MiniLM-L12-v2-int8"
 _TOPICS = tuple(Topic)
 _SAME_INTENT = np.array([[first.intent == second.intent for second in _TOPICS] for first in _TOPICS], dtype=np.float32)
 _SHARPNESS = 5.0  # turns the machine's margins into log odds
-_MEANING_WEIGHT = 0.6
+_MEANING_WEIGHT = 3.0
 _CONFIDENT = 0.95  # from here on the embedding seldom changes the answer, so it is not computed
 _UNNAMED_PENALTY = 3.0
 
@@ -30,6 +30,7 @@ _NAMED_BY = {
     Topic.CHANGE_ADDRESS: {"address", "contact", "change", "redirect", "exchange"},
     Topic.HUMAN: {"staff", "service", "talk", "manager", "bot"},
     Topic.FORGET: {"erase"},
+    Topic.REFUND_PROGRESS: {"refund", "money", "sent_back"},
 }
 
 

@@ -53,10 +53,11 @@ def _sample(line: str, topic: Topic, slots: Mapping[str, list[str]]) -> Iterator
     wanted = min(1 + line.count("|") + 2 * line.count("{"), _MOST_PER_TEMPLATE)
     texts = dict.fromkeys(_fill(line, slots, chance) for _ in range(2 * wanted))
     for variant, text in enumerate(list(texts)[:wanted]):
+        yield Example(text.strip(), topic, variant)
         # People wrap a request in greetings and thanks, which must not decide its topic.
-        if variant and topic not in _SOCIAL and chance.random() < 0.3:
-            text = _fill(chance.choice(slots["wrapped"]), slots, chance).replace("…", text)
-        yield Example(" ".join(text.split()), topic, variant)
+        if variant % 4 == 0 and topic not in _SOCIAL:
+            wrapped = _fill("{wrapped}", slots, chance).replace("…", text.strip())
+            yield Example(wrapped, topic, _MOST_PER_TEMPLATE + variant)
 
 
 def _fill(template: str, slots: Mapping[str, list[str]], chance: random.Random) -> str:

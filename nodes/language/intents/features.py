@@ -1,7 +1,8 @@
 """A message as features: n-grams of characters, sounds and words, and the concepts that it names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, pairwise
@@ -16,6 +17,7 @@ from nodes.language.patterns import load_words
 # Links, and the bracketed codes that chat clients leave for stickers and attachments.
 _NOISE = re.compile(r"https?://[!-~]+|\[[^\[\]]{1,8}\]|'")
 _TOKEN = re.compile(r"[a-z0-9]+|[\u3400-\u9fff?]|[,.!;。、\n]|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])")
+_WORD = re.compile(r"[a-z]{4,}")
 _BREAKS = frozenset(",.!;。、\n ")
 _BREAK = ","
 _EDGE = 200  # a long message says what it wants at its start or its end
@@ -37,12 +39,13 @@ class Featurizer:
         self._concepts, self._prefixes = _lexicon()
 
     def __call__(self, text: str) -> Features:
-        tokens, concepts = self._find_concepts([self._respell(token) for token in tokenize(text)])
+        tokens, concepts = self._find_concepts([self._respell(token) for token in _tokenize(text)])
         grams = {f"@{concept}" for concept in concepts}
         named = sorted(set(concepts) - {_BREAK})
         grams.update(f"@{first}>{second}" for first, second in pairwise([_BREAK, *concepts, _BREAK]))
         grams.update(f"@{first}+{second}" for first, second in combinations(named, 2))
         grams.update(tokens)
+        grams.add(f"@length{len(tokens).bit_length()}")
         padded = [_BREAK, *tokens, _BREAK]
         grams.update(first + second for first, second in pairwise(padded))
         for index, token in enumerate(tokens, start=1):
@@ -65,7 +68,7 @@ class Featurizer:
         return nearest[0] if nearest and nearest[0][0] == token[0] else token
 
     def _find_concepts(self, tokens: list[str]) -> tuple[list[str], list[str]]:
-        """Match phrases, longest first. A negated action loses its words, so that they cannot speak for it."""
+        """Match phrases, longest first. A negated or past action loses its words, which would ask for it."""
         kept: list[str] = []
         concepts: list[str] = []
         start = 0
@@ -79,12 +82,18 @@ class Featurizer:
                     concept, length = self._concepts[phrase], end + 1 - start
             if concept or tokens[start] == _BREAK:
                 concepts.append(concept or _BREAK)
-            kept += [concept] if concept.startswith("no_") else tokens[start : start + length]
+            kept += [concept] if concept.startswith(("no_", "was_")) else tokens[start : start + length]
             start += length
         return kept, concepts
 
 
-def tokenize(text: str) -> list[str]:
+def known_words(texts: Iterable[str]) -> list[str]:
+    """The Latin words of these texts and of the concepts, commonest first."""
+    words = Counter(_WORD.findall(" ".join([*texts, *_lexicon()[0]]).lower().replace("'", "")))
+    return [word for word, _ in words.most_common()]
+
+
+def _tokenize(text: str) -> list[str]:
     """Chinese characters and Latin words; all breaks look alike, as do all numbers and all ids."""
     if len(text) > 2 * _EDGE:
         text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"

@@ -21,7 +21,7 @@ from nodes.language.topics import Topic
 Scores = NDArray[np.float32]  # one for each topic, in the order of `Topic`
 
 _SOURCES = ("concepts.toml", "examples.py", "features.py", "models.py", "training.py")
-_EMBEDDED_VARIANTS = 2  # further wordings of a template add little meaning, and cost time
+_EMBEDDED_VARIANTS = 4  # further wordings of a template add little meaning, and cost time
 _BATCH = 32
 _UNSEEN_RARITY = 2.0
 

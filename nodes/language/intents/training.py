@@ -5,6 +5,7 @@ usage: python -m nodes.language.intents.training MODEL.npz [VECTORS.npz]
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,54 +13,81 @@ import numpy as np
 from numpy.typing import NDArray
 from pypinyin.contrib.tone_convert import to_normal
 from pypinyin.pinyin_dict import pinyin_dict
-from scipy.sparse import csr_matrix
-from sklearn.linear_model import LogisticRegression
-from sklearn.svm import LinearSVC
 
 from nodes.language.intents.examples import load_examples
-from nodes.language.intents.features import Featurizer, tokenize
+from nodes.language.intents.features import Featurizer, known_words
 from nodes.language.topics import Topic
 
 Arrays = dict[str, NDArray[Any]]
+Row = tuple[NDArray[np.intp] | slice, NDArray[np.float32]]  # an example's columns, and its values in them
 
 _CONCEPT_EMPHASIS = 1.0
 _COMMON_CHARACTERS = range(0x4E00, 0x9FA6)
+_BIAS_INPUT = 0.3  # a small constant input, so that the bias learns no faster than a feature
 
 
 def fit_grams() -> Arrays:
-    """A linear support vector machine over the features, weighted by how rare they are."""
+    """Weights for the examples' features, each scaled by how rare it is."""
     examples = load_examples()
-    readings = {chr(code): pinyin_dict[code].split(",")[0] for code in _COMMON_CHARACTERS if code in pinyin_dict}
-    toneless = {reading: to_normal(reading) for reading in set(readings.values())}
-    sounds = {character: toneless[reading] for character, reading in readings.items()}
+    sounds = _sounds()
     featurize = Featurizer(sounds)
-    rows = [sorted(featurize(example.text).grams) for example in examples]
-    counts = Counter(gram for row in rows for gram in row)
+    documents = [sorted(featurize(example.text).grams) for example in examples]
+    counts = Counter(gram for document in documents for gram in document)
     columns = {gram: column for column, gram in enumerate(counts)}
-    rarity = np.log(len(rows) / np.array(list(counts.values()))) ** 0.5
-    rarity *= [_CONCEPT_EMPHASIS if gram.startswith("@") else 1 for gram in counts]
-    indices = np.array([columns[gram] for row in rows for gram in row], dtype=np.int32)
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    values = rarity[indices]
-    values /= np.repeat(np.sqrt(np.add.reduceat(values**2, starts[:-1])), np.diff(starts))
+    rarity = np.sqrt(np.log(len(documents) / np.array(list(counts.values())))).astype(np.float32)
+    rarity[[gram.startswith("@") for gram in counts]] *= _CONCEPT_EMPHASIS
+    rows: list[Row] = []
+    for document in documents:
+        present = np.array([columns[gram] for gram in document], dtype=np.intp)
+        rows.append((present, rarity[present] / np.linalg.norm(rarity[present])))
     labels = [list(Topic).index(example.topic) for example in examples]
-    machine = LinearSVC(C=1, tol=0.05, dual=True, random_state=0).fit(csr_matrix((values, indices, starts)), labels)
-    words = Counter(token for example in examples for token in tokenize(example.text) if len(token) > 3)
+    weights, bias = _fit(rows, labels, len(columns), passes=4)
     return {
         "grams": _pack(list(columns)),
-        "rarity": rarity.astype(np.float32),
-        "weights": np.ascontiguousarray(machine.coef_.T * rarity[:, None], dtype=np.float32),
-        "bias": machine.intercept_.astype(np.float32),
+        "rarity": rarity,
+        "weights": weights * rarity[:, None],
+        "bias": bias,
         "characters": _pack(list(sounds)),
         "sounds": _pack(list(sounds.values())),
-        "words": _pack([word for word, _ in words.most_common()]),
+        "words": _pack(known_words(example.text for example in examples)),
     }
 
 
 def fit_meaning(vectors: NDArray[np.float32], labels: NDArray[np.int64]) -> Arrays:
-    """A logistic regression over the examples' embeddings."""
-    regression = LogisticRegression(C=10, max_iter=300).fit(vectors, labels)
-    return {"weights": regression.coef_.T.astype(np.float32), "bias": regression.intercept_.astype(np.float32)}
+    """Weights for the examples' embeddings."""
+    weights, bias = _fit([(slice(None), vector) for vector in vectors], labels.tolist(), vectors.shape[1], passes=20)
+    return {"weights": weights, "bias": bias}
+
+
+def _fit(
+    rows: Sequence[Row], labels: Sequence[int], width: int, passes: int
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """One linear SVM a topic over unit rows, by dual coordinate descent on the squared hinge (Hsieh et al., 2008).
+
+    This is scikit-learn's `LinearSVC(C=1)`, whose import alone takes longer than the whole of this training.
+    """
+    signs = np.where(np.equal.outer(labels, range(len(Topic))), 1, -1).astype(np.float32)
+    duals = np.zeros_like(signs)
+    weights = np.zeros((width, len(Topic)), dtype=np.float32)
+    bias = np.zeros(len(Topic), dtype=np.float32)
+    curvature = 1 + _BIAS_INPUT**2 + 0.5
+    chance = np.random.default_rng(0)
+    for _ in range(passes):
+        for index in chance.permutation(len(rows)).tolist():
+            (columns, values), sign, dual = rows[index], signs[index], duals[index]
+            touched = weights[columns]
+            step = np.maximum((1 - sign * (values @ touched + bias) - 0.5 * dual) / curvature, -dual)
+            dual += step
+            step *= sign
+            weights[columns] = touched + values[:, None] * step
+            bias += _BIAS_INPUT**2 * step
+    return weights, bias
+
+
+def _sounds() -> dict[str, str]:
+    readings = {chr(code): pinyin_dict[code].split(",")[0] for code in _COMMON_CHARACTERS if code in pinyin_dict}
+    toneless = {reading: to_normal(reading) for reading in set(readings.values())}
+    return {character: toneless[reading] for character, reading in readings.items()}
 
 
 def _pack(strings: list[str]) -> NDArray[np.uint8]:
