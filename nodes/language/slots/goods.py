@@ -46,7 +46,7 @@ def named_goods(text: str) -> tuple[Goods, ...]:
     taken: set[int] = set()
     for first, last, kinds in _lexicon().phrases.scan(text, words):
         start, end = words[first].start, words[last].end
-        if end - start > 1 or not kinds or (_NOUN_BEFORE.before(text, start) and _NOUN_AFTER.after(text, end)):
+        if end - start > 1 or not kinds or _is_noun(text, start, end):
             found[first] = Goods(start, end, kinds, guessed=False)
             taken.update(range(first, last + 1) if end - start > 1 else ())
     for first, last, name in _misspelt(text, words):
@@ -77,17 +77,22 @@ def relatives(kind: Kind) -> tuple[Kind, ...]:
     return tuple(other for other in every if other is not kind and kind.closeness(other))
 
 
+def _is_noun(text: str, start: int, end: int) -> bool:
+    return _NOUN_AFTER.after(text, end) and _NOUN_BEFORE.before(text, start)
+
+
 def _misspelt(text: str, words: tuple[Word, ...]) -> list[tuple[int, int, str]]:
     """Names typed as homophones, in pinyin, or with a slip."""
     found = []
     heard = [Word(sound(word.text), word.start, word.end) if is_han(word.text) else word for word in words]
     for first, last, names in _sounds().scan(text, heard):
         typed = text[words[first].start : words[last].end]
-        # Two syllables are some other word far too often, unless one character is right.
+        # Two syllables are some other word far too often, unless they stand as a noun and one character is right.
+        noun = _is_noun(text, words[first].start, words[last].end)
         found += [
             (first, last, name)
             for name in names
-            if typed.isascii() or (len(typed) == len(name) and (len(name) > 2 or set(typed) & set(name)))
+            if typed.isascii() or (len(typed) == len(name) and (len(name) > 2 or (noun and set(typed) & set(name))))
         ]
     found += [(index, index, name) for index, word in enumerate(words) if (name := _respelt(word.text))]
     return found

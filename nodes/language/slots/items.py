@@ -59,7 +59,8 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
     quantity, keep = (None, None) if kept else read_counts(text)
     if keep is not None and len(lines) == 1:
         kept = [Pick(lines[0].key, keep)]
-    if asked and len(lines) == 1 and (number := _NUMBER.pattern.search(text)) and stands_alone(text, *number.span()):
+    bare = asked and len(lines) == 1 and quantity is None
+    if bare and (number := _NUMBER.pattern.search(text)) and stands_alone(text, *number.span()):
         quantity = int(read_number(number[0]))
     everything = (_EVERYTHING.within(text) or (bool(kept) and _ALL_BUT.within(text))) and not _NOT_ALL.within(text)
     if everything and quantity is not None:

@@ -61,7 +61,7 @@ def find_mentions(text: str, titles: Sequence[str]) -> list[Mention]:
     for name, (opens, closes) in zip(names, pairwise(cuts), strict=False):
         listed = bool(mentions) and _LIST_GAP.whole(text[mentions[-1].end : name.start])
         role = _role(text, name.start, name.end)
-        if listed and role == "named":
+        if listed and role == "named" and mentions[-1].role == "kept":
             role = mentions[-1].role
         best = _best_titles(text, name, opens, closes, echoes)
         mentions.append(Mention(name.start, name.end, opens, closes, best, role, listed))

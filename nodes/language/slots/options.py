@@ -90,7 +90,7 @@ def _is_option(text: str, start: int, end: int, term: Term, known: bool) -> bool
     if _NEEDS_LABEL.whole(text[start:end]):
         return False
     if term.scale == "number" and not known and text[start:end].isascii():
-        return _SIZE_LABEL.before(text, start)
+        return _SIZE_LABEL.before(text, start) and not _NOT_OPTION_AFTER.after(text, end)
     return not (_NOT_OPTION_BEFORE.before(text, start) and term.scale != "colour") and not (
         end == term.end and term.scale in ("number", "size") and _NOT_OPTION_AFTER.after(text, end)
     )

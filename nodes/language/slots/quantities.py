@@ -32,7 +32,7 @@ def read_counts(text: str) -> Counts:
         if _NOT_COUNT_BEFORE.before(text, start) or _NOT_COUNT_AFTER.after(text, end):
             continue
         count = int(read_number(next(filter(None, found.groups())))) * (-1 if found[0].startswith("-") else 1)
-        counted = not found[0].isascii() or _UNITS.after(text, end) or _noun_follows(text, end)
+        counted = not found[0].isascii() or found[0][0] in "x*" or _UNITS.after(text, end) or _noun_follows(text, end)
         if _KEEP.before(text, start) or (counted and _KEEP_AFTER.after(text, end)):
             keep = count
         elif counted and (_ACT.before(text, start) or _ACT_AFTER.after(text, end)):

@@ -11,13 +11,16 @@ MAX_LENGTH = 120
 
 _BREAK = re.compile(
     r"[，。！？；：!?;\n…~～—]+|[,:.](?![0-9])|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])| - "
-    r"| (?=(?:because|since|cause|cuz|but|so (?:i|can|could|please)|and (?:i|can|could|please))\b)|(?=因为|因為|所以)",
+    r"| (?<!just )(?=(?:because|since|cause|cuz|but|so (?:i|can|could|please)|and (?:i|can|could|please))\b)|(?=因为|因為|所以)",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(Cue("reasons", "lead_in").pattern.pattern, re.IGNORECASE)
 _ID = re.compile(r"#?[a-z0-9-]{0,12}[0-9]{3}[a-z0-9-]{0,30}")
 _BECAUSE = Cue("reasons", "because")
 _COMPLAINT = Cue("reasons", "complaint")
+_REQUEST = Cue("reasons", "request")
+_REMARK = Cue("reasons", "remark")
+_PAPERWORK = Cue("reasons", "paperwork")
 _FAULT = Cue("reasons", "fault")
 _SPOILED = Cue("reasons", "spoiled")
 _NEGATED = Cue("reasons", "negated_before")
@@ -48,6 +51,10 @@ def read_reason(text: str, *, asked: bool = False) -> Reason | None:
     """With `asked`, the agent has just asked why, so that any answer of substance is the reason."""
     clauses = _clauses(text)
     telling = [clause for clause in clauses if _tells_why(clause)]
+    if not telling and _REQUEST.within(plain(text)):
+        telling = [
+            one for one in clauses if not one.asks and _REMARK.within(one.text) and not _PAPERWORK.within(one.text)
+        ]
     if asked and (telling or not any(clause.asks for clause in clauses)):
         telling = [one for one in clauses if _tells_why(one) or (not one.asks and _has_substance(one.text))]
     if not telling:

@@ -70,11 +70,11 @@ def read_title(title: str) -> Title:
 
 
 def _head_start(core: str) -> int:
-    """English titles end with their noun. In Chinese any part may be the name that the customer uses."""
+    """An English title ends with its name. In Chinese any part may be the name that the customer uses."""
     if not core.isascii():
         return 0
     nouns = [word for word in split_words(core) if len(word.text) > 2 and _title_keys(word.text)]
-    return nouns[-1].start if nouns else 0
+    return nouns[-2:][0].start if nouns else 0
 
 
 def _title_keys(text: str) -> frozenset[str]:

@@ -77,7 +77,7 @@ def _wanted(text: str, hits: list[OptionHit]) -> list[OptionHit]:
 
 
 def _names_missing_option(hits: list[OptionHit], variants: Sequence[Product]) -> bool:
-    """A colour, size or measure that is not in the range, unless the product has no such option and they name one it has."""
+    """A colour, size or measure outside the range. Beside a real option, one of a sort it lacks is mere talk."""
     strays = {hit.scale for hit in hits if not hit.values}
     if not strays:
         return False
