@@ -31,6 +31,13 @@ def get_products(conn: Connection, skus: Iterable[str]) -> list[Product]:
     return [Product.model_validate(row["record"]) for row in rows]
 
 
+def family_of_sku(conn: Connection, sku: str) -> list[Product]:
+    rows = conn.execute(
+        "SELECT record FROM products WHERE family = (SELECT family FROM products WHERE sku = %s) ORDER BY sku", [sku]
+    )
+    return [Product.model_validate(row["record"]) for row in rows]
+
+
 def products_like(conn: Connection, text: str) -> list[Product]:
     """Every variant of the products whose titles share most words with the text."""
     rows = conn.execute(

@@ -140,7 +140,8 @@ class Policy(Section):
     staff: StaffRules
     requests: dict[str, RequestKind]
     products: list[ProductRules] = []
-    replies: dict[Language, dict[str, Word | Annotated[list[Word], Field(min_length=1)]]] = {}
+    # Checked against the reply catalogue, which knows the keys.
+    replies: dict[Language, dict[str, Any]] = {}
 
     def rules_for(self, line: Item, product: Product | None) -> LineRules:
         names = {line.sku, line.title, product and product.product_id}

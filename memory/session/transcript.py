@@ -41,6 +41,8 @@ class FinishedTurn:
     answer: str
     language: Language
     dialogue: dict[str, Any]
+    # None leaves the pins as they are.
+    pins: list[dict[str, str]] | None
     trace: dict[str, Any]
     tokens: int
     message_id: str | None
@@ -94,7 +96,7 @@ _SAVE_TURN = """
     ), session AS (
         UPDATE sessions
         SET turns = turns + 1, updated_at = %(at)s, language = %(language)s, dialogue = %(dialogue)s,
-            trace = %(trace)s, tokens = tokens + %(tokens)s, has_checkpoints = true
+            pins = coalesce(%(pins)s, pins), trace = %(trace)s, tokens = tokens + %(tokens)s, has_checkpoints = true
         FROM fence WHERE id = %(session_id)s AND holds
         RETURNING id, user_id, turns
     ), said AS (
@@ -117,6 +119,7 @@ def save_turn(conn: Connection, fence: Fence, turn: FinishedTurn) -> bool:
     """Store a turn in one statement. False, with nothing stored, if the customer was erased meanwhile."""
     documents = {
         "dialogue": Jsonb(turn.dialogue),
+        "pins": None if turn.pins is None else Jsonb(turn.pins),
         "trace": Jsonb(turn.trace),
         "reply": Jsonb(turn.reply if turn.message_id else {}),
     }

@@ -1,0 +1,3 @@
+from changke.cli import main
+
+main()

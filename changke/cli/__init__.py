@@ -1,0 +1,27 @@
+"""The `changke` command."""
+
+import sys
+
+import typer
+
+from changke.cli import chat, exports, imports
+from memory.errors import ChangkeError
+
+app = typer.Typer(
+    help="Changke (常客): a customer-service agent that never asks twice.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(chat.chat)
+app.add_typer(imports.app, name="import")
+app.add_typer(exports.app, name="export")
+
+
+def main() -> None:
+    try:
+        app()
+    except ChangkeError as error:
+        typer.echo(f"changke: {error}", err=True)
+        sys.exit(1)

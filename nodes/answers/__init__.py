@@ -1,0 +1,1 @@
+"""Answers to questions. They change no order, though some open a case."""

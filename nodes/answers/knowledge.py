@@ -1,0 +1,64 @@
+"""Answers from the shop's documents, with their sources."""
+
+from memory.business.knowledge import Found, search_knowledge
+from nodes.dialogue.details import request_named
+from nodes.dialogue.records import Task
+from nodes.dialogue.reporting import report_case
+from nodes.reply import Source
+from nodes.turn import Turn
+
+
+def policy(turn: Turn, task: Task) -> None:
+    subject = request_named(turn.services.policy, task.text)
+    filed = [case for case in turn.rows.cases if case.kind == "request" and case.subject == subject]
+    if filed and turn.reading.has("asks_progress"):
+        report_case(turn, filed[0])
+    elif not answer_from_knowledge(turn, task.text):
+        admit_not_knowing(turn)
+
+
+def answer_from_knowledge(turn: Turn, question: str) -> bool:
+    """False, with nothing said, if no document answers."""
+    found = _search(turn, question)
+    if found and say_by_model(turn, question, [f"{passage.title}\n{passage.text}" for passage in found], public=True):
+        _cite(turn, [passage for passage in found if passage.answers] or found[:1])
+        return True
+    return _quote(turn, found)
+
+
+def quote_knowledge(turn: Turn, question: str) -> bool:
+    """The same without the model, for a rule that only goes with another answer."""
+    return _quote(turn, _search(turn, question))
+
+
+def say_by_model(turn: Turn, question: str, grounding: list[str], *, public: bool = False) -> bool:
+    if not turn.services.assistant.has_model:
+        return False
+    answer = turn.model.answer(question, grounding, turn.stream_from_model, public=public)
+    if answer:
+        turn.say_text(answer)
+    return bool(answer)
+
+
+def admit_not_knowing(turn: Turn) -> None:
+    turn.say("unknown.answer")
+    turn.offer_staff()
+    turn.draft.unanswered = True
+
+
+def _search(turn: Turn, question: str) -> list[Found]:
+    return search_knowledge(turn.services.database, turn.services.embedder, question, turn.language)
+
+
+def _quote(turn: Turn, found: list[Found]) -> bool:
+    if not found or not found[0].answers:
+        return False
+    turn.say_text(found[0].text)
+    _cite(turn, found[:1])
+    return True
+
+
+def _cite(turn: Turn, passages: list[Found]) -> None:
+    for passage in passages:
+        if (source := Source(source=passage.source, title=passage.title)) not in turn.draft.sources:
+            turn.draft.sources.append(source)

@@ -1,0 +1,99 @@
+"""Price, stock and features, from the catalogue."""
+
+from itertools import groupby
+
+from memory.business.catalogue import family_of_sku, products_like
+from memory.business.records import Product
+from memory.text.terms import terms
+from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, quote_knowledge, say_by_model
+from nodes.dialogue.records import Task
+from nodes.language.slots import match_products, match_variants, name_variants, product_aspects
+from nodes.reply import Source
+from nodes.turn import Turn
+from nodes.wording.proposals import MOST_VARIANTS
+
+MOST_PRODUCTS = 3
+
+
+def product(turn: Turn, task: Task) -> None:
+    question = " ".join(task.words)
+    with turn.services.database.connection() as conn:
+        named = match_products(question, products_like(conn, name_variants(question)))
+    products = named or _being_discussed(turn)
+    if not products:
+        _unnamed(turn, task)
+        return
+    families = [list(variants) for _, variants in groupby(products, lambda variant: variant.family)][:MOST_PRODUCTS]
+    turn.dialogue.product_sku = families[0][0].sku
+    aspects = product_aspects(question)
+    if aspects & {"price", "stock", "options"}:
+        for variants in families:
+            _price_and_stock(turn, variants if "options" in aspects else match_variants(question, variants) or variants)
+    elif not _features(turn, question, [variants[0] for variants in families]):
+        return
+    turn.draft.sources += [Source(source=variants[0].family, title=variants[0].title) for variants in families]
+
+
+def _being_discussed(turn: Turn) -> list[Product]:
+    dialogue = turn.dialogue
+    if turn.reading.has("asks_if_sold"):
+        return []
+    order = turn.order(dialogue.selected_order)
+    if order and (dialogue.task or not dialogue.product_sku):
+        keys = dialogue.selected_lines or [line.key for line in order.lines]
+        return turn.variants(order).get(keys[0], []) if len(keys) == 1 else []
+    if dialogue.product_sku is None:
+        return []
+    with turn.services.database.connection() as conn:
+        return family_of_sku(conn, dialogue.product_sku)
+
+
+def _unnamed(turn: Turn, task: Task) -> None:
+    if answer_from_knowledge(turn, task.text):
+        return
+    if len(task.words) > 1 or turn.reading.has("asks_if_sold"):
+        turn.say("product.not_found")
+        turn.offer_staff()
+        turn.draft.unanswered = True
+    else:
+        turn.ask("item", "ask.product")
+
+
+def _price_and_stock(turn: Turn, variants: list[Product]) -> None:
+    voice = turn.voice
+
+    def facts(variant: Product) -> dict[str, str]:
+        stock = "stock_unknown" if variant.stock is None else "in_stock" if variant.stock > 0 else "sold_out"
+        price = (
+            voice("product.price_unknown") if variant.price is None else voice.money(variant.price, variant.currency)
+        )
+        return {"price": price, "stock": voice(f"product.{stock}")}
+
+    if len(variants) == 1:
+        turn.say("product.one", name=voice.name(variants[0].title, variants[0].options), **facts(variants[0]))
+        return
+    turn.say("product.several", title=variants[0].title)
+    for variant in variants[:MOST_VARIANTS]:
+        turn.say("product.line", variant=voice.variant(variant.options) or variant.sku, **facts(variant))
+
+
+def _features(turn: Turn, question: str, products: list[Product]) -> bool:
+    """Whether the answer rests on the products, rather than on a document or on nothing."""
+    described = [product for product in products if product.description]
+    titles = {term for product in products for term in terms(product.title)}
+    asked = {term for term in terms(question) if len(term) > 1} - titles
+    covered = not asked or any(asked.intersection(terms(product.description)) for product in described)
+    if not covered and quote_knowledge(turn, question):
+        return False
+    if not described:
+        admit_not_knowing(turn)
+        return False
+    if say_by_model(turn, question, [f"{p.title}\n{p.description}" for p in described], public=True):
+        return True
+    for each in described:
+        turn.say("product.description", title=each.title, description=each.description)
+    if not covered and not turn.reading.has("asks_for_overview"):
+        turn.say("product.not_described")
+        turn.offer_staff()
+        turn.draft.unanswered = True
+    return True

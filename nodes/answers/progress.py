@@ -1,0 +1,81 @@
+"""Asking after a request that was already agreed, and sending its goods back."""
+
+from memory.business.actions import Action
+from memory.business.cases import record_parcel_sent
+from nodes.answers.knowledge import answer_from_knowledge, quote_knowledge
+from nodes.dialogue.choosing import ask_which_order
+from nodes.dialogue.records import Task
+from nodes.dialogue.reporting import report
+from nodes.language.slots import refers_back
+from nodes.language.topics import Topic
+from nodes.turn import Turn
+
+MOST_REPORTED = 3
+
+
+def progress(turn: Turn, task: Task) -> None:
+    actions = _asked_after(turn, task)
+    # During a task, "when will I get the money?" is about that task, so the rules answer it.
+    about_the_task = turn.dialogue.task and not any(a.order_id == turn.dialogue.task.order_id for a in actions)
+    if about_the_task and not task.order_id and answer_from_knowledge(turn, task.text):
+        return
+    for action in reversed(actions[:MOST_REPORTED]):
+        report(turn, action)
+    if actions:
+        turn.dialogue.matter = task.topic
+    elif task.not_found == "id":
+        turn.say("order.unknown_id")
+    elif order := turn.order(task.order_id):
+        turn.select(order)
+        turn.say(
+            "refusal.refunded" if order.status == "refunded" else "action.none_on_order",
+            order=order.order_id,
+            kind=turn.voice("kind.refund"),
+        )
+    else:
+        turn.say("order.sign_in" if turn.is_guest else "action.none")
+        quote_knowledge(turn, task.text)
+
+
+def return_sent(turn: Turn, task: Task) -> None:
+    named = [task.order_id] if task.order_id else task.candidates
+    returns = [case for case in turn.rows.cases if case.kind == "return" and (not named or case.order_id in named)]
+    # A number for a parcel already on its way corrects the one on record.
+    waiting = [case for case in returns if case.stage == "awaiting_parcel"] or [
+        case for case in returns if case.stage == "in_transit" and task.tracking_number
+    ]
+    orders = [order for order in map(turn.order, dict.fromkeys(case.order_id for case in waiting)) if order]
+    if not orders:
+        if any(action.is_live for action in _asked_after(turn, task)):
+            progress(turn, task)
+        else:
+            turn.say("return.none")
+            turn.offer_staff()
+    elif len(orders) > 1:
+        ask_which_order(turn, task, orders)
+    elif (number := task.tracking_number) is None:
+        turn.select(orders[0])
+        turn.told.update(case.id for case in waiting)
+        turn.ask("detail", "ask.tracking_number")
+    else:
+        turn.select(orders[0])
+        turn.dialogue.matter = Topic.REFUND_PROGRESS
+        turn.told.update(case.id for case in waiting)
+        turn.writes.append(lambda conn: [record_parcel_sent(conn, case.id, number, turn.now) for case in waiting])
+        turn.say("return.recorded", order=orders[0].order_id, number=number)
+
+
+def _asked_after(turn: Turn, task: Task) -> list[Action]:
+    """Newest first."""
+    named = [task.order_id] if task.order_id else task.candidates
+    agreed = [a for a in turn.rows.actions if a.was_agreed and not a.address and (not named or a.order_id in named)]
+    if task.not_found == "id":
+        return []
+    wants_exchange = task.topic == Topic.EXCHANGE_PROGRESS
+    agreed = [action for action in agreed if (action.kind == "exchange") == wants_exchange] or agreed
+    if not named:
+        agreed = [action for action in agreed if action.order_id == turn.dialogue.selected_order] or agreed
+    if refers_back(task.text) and not named:
+        return agreed[:1]
+    under_way = [a for a in agreed if a.is_live and ((case := turn.return_of(a)) is None or case.is_open)]
+    return under_way or agreed[:1]

@@ -1,0 +1,114 @@
+"""What the agent remembers: noting it, and saying it back."""
+
+from memory.customer.facts import Key
+from memory.customer.search import search_messages
+from memory.session.transcript import latest_staff_messages
+from memory.text.masking import mask
+from memory.text.terms import terms
+from nodes.answers.knowledge import say_by_model
+from nodes.dialogue.records import Task
+from nodes.dialogue.reporting import report_case
+from nodes.language.statements import asked_facts
+from nodes.language.topics import Topic
+from nodes.turn import Turn
+from nodes.wording.facts import fact_entries, fact_name
+
+MOST_PROMISES = 3
+MOST_FACTS = 20
+HITS_READ = 6
+LONGEST_QUOTE = 200
+
+
+def statement(turn: Turn, task: Task) -> None:
+    stated = [fact for fact in turn.reading.facts if fact.value]
+    if not stated:
+        turn.say("memory.retracted" if turn.reading.facts else "memory.nothing_noted")
+        return
+    entries = fact_entries(turn.voice, turn.services.policy, stated)
+    turn.say("memory.noted", facts=turn.voice("format.separator").join(entries))
+    unshipped = any(order.status in ("unpaid", "paid") for order in turn.rows.orders)
+    if unshipped and any(fact.key == Key.ADDRESS for fact in stated):
+        turn.say("memory.address_applies")
+
+
+def recall(turn: Turn, task: Task) -> None:
+    voice, policy = turn.voice, turn.services.policy
+    keys = asked_facts(task.text)
+    if known := [fact for fact in map(turn.fact, keys) if fact]:
+        turn.say("memory.known", facts=voice("format.separator").join(fact_entries(voice, policy, known)))
+    elif keys:
+        turn.say("memory.unknown", names=voice.series(fact_name(voice, policy, key) for key in keys))
+    elif _from_pins(turn):
+        return
+    elif turn.reading.has("all_that_is_known"):
+        _everything(turn)
+    elif not _from_conversations(turn, task.text):
+        turn.say("memory.not_said")
+
+
+def recall_promise(turn: Turn, task: Task) -> None:
+    promises = [case for case in turn.rows.cases if case.kind == "promise" and case.note]
+    open_promises = [case for case in promises if case.is_open]
+    for case in open_promises[:MOST_PROMISES]:
+        report_case(turn, case)
+    in_cases = {case.note for case in promises}
+    noted = [f for f in turn.rows.facts if f.key.startswith("promise:") and f.value not in in_cases]
+    for fact in noted[-MOST_PROMISES:]:
+        turn.say("memory.promised", day=turn.voice.day(fact.created_at), text=mask(fact.value))
+    if open_promises or noted:
+        return
+    if promises:
+        report_case(turn, promises[0])
+        return
+    with turn.services.database.connection() as conn:
+        said = latest_staff_messages(conn, turn.user_id, MOST_PROMISES)
+    for message in reversed(said):
+        turn.say("memory.promised", day=turn.voice.day(message.at), text=mask(message.text))
+    if not said:
+        turn.say("memory.no_promise")
+        turn.offer_staff()
+
+
+def _everything(turn: Turn) -> None:
+    facts = [fact for fact in turn.rows.facts if fact.key != Key.MOOD]
+    facts.sort(key=lambda fact: fact.memory_type in ("order", "after_sales"))
+    if not facts:
+        turn.say("memory.nothing")
+        return
+    turn.say("memory.all")
+    for entry in fact_entries(turn.voice, turn.services.policy, facts[:MOST_FACTS]):
+        turn.say("memory.line", fact=entry)
+    turn.say("memory.can_forget")
+
+
+def _from_pins(turn: Turn) -> bool:
+    reasons = [pin.value for pin in turn.pins if pin.kind == "reason"] or [
+        action.reason for action in reversed(turn.rows.actions) if action.reason
+    ]
+    orders = [pin.value for pin in turn.pins if pin.kind == "order_id"]
+    if reasons and turn.reading.has("recalls_reason"):
+        turn.say("memory.reason", reason=mask(reasons[-1]))
+    elif orders and turn.reading.has("recalls_order_id"):
+        turn.say("memory.orders", orders=turn.voice.series(orders))
+    else:
+        return False
+    return True
+
+
+def _from_conversations(turn: Turn, question: str) -> bool:
+    services = turn.services
+    hits = search_messages(services.database, services.embedder, services.clock, turn.user_id, question, HITS_READ)
+    # An earlier asking of the same question is no answer to it.
+    said = [
+        hit
+        for hit in hits
+        if hit.role != "assistant" and services.reader.read(hit.text).requests[0].topic != Topic.RECALL
+    ]
+    if said and say_by_model(turn, question, [f"{hit.at:%Y-%m-%d} {hit.role}: {hit.text}" for hit in said]):
+        return True
+    asked = {term for term in terms(question) if len(term) > 1}
+    if (hit := next((hit for hit in said if asked.intersection(terms(hit.text))), None)) is None:
+        return False
+    key = "memory.said" if hit.role == "user" else "memory.promised"
+    turn.say(key, day=turn.voice.day(hit.at), text=mask(hit.text)[:LONGEST_QUOTE])
+    return True

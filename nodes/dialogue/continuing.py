@@ -1,0 +1,146 @@
+"""Repair, once for all tasks: answers, corrections, additions, giving up and getting stuck."""
+
+from nodes.dialogue.filling import fill
+from nodes.dialogue.records import ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
+from nodes.dialogue.starting import new_task, one_task_an_order, topic_of
+from nodes.language.slots import read_reason
+from nodes.language.topics import Topic
+from nodes.turn import Plan, Turn
+
+STALLS_BEFORE_STAFF = 3
+# Topics that a plain answer ("the lamp", "it broke", "ending 1003") is easily read as.
+_NO_REQUEST = SOCIAL | {Topic.UNRELATED, Topic.STATEMENT, Topic.COMPLAINT, Topic.RESUME}
+
+
+def carry_on(turn: Turn) -> Plan | None:
+    """Claims a message that goes on with what is under way."""
+    dialogue = turn.dialogue
+    task = dialogue.question or dialogue.task or dialogue.parked
+    if task is None:
+        return None
+    awaiting = _awaited(turn, task)
+    gives_up = _gives_up(turn, task, awaiting)
+    if _changes_the_subject(turn, task, awaiting, gives_up):
+        return None
+
+    filled = task.model_copy(deep=True)
+    fill(turn, filled, _own_part(turn, task), None if gives_up else awaiting)
+    # "No, I changed my mind" is a no, although it holds a reason.
+    learnt = filled.slots() != task.slots() or (not gives_up and filled.grounds() != task.grounds())
+    if learnt or (task is dialogue.question and task.topic == Topic.PRODUCT and not gives_up):
+        return _go_on(turn, task, filled)
+    if task is dialogue.parked:
+        return None
+    if gives_up:
+        return _drop(turn, task)
+    return _without_progress(turn, task)
+
+
+def _awaited(turn: Turn, task: Task) -> Awaiting | None:
+    if task is turn.dialogue.task and turn.proposal:
+        return "confirmation"
+    return None if task is turn.dialogue.parked else turn.last.awaiting
+
+
+def _gives_up(turn: Turn, task: Task, awaiting: Awaiting | None) -> bool:
+    reading = turn.reading
+    if reading.consent == "no" or reading.has("give_up"):
+        return True
+    if awaiting == "reason" and read_reason(reading.text):
+        return False
+    return reading.sure and reading.topic == Topic.WITHDRAW and task.topic != Topic.WITHDRAW
+
+
+def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, gives_up: bool) -> bool:
+    reading = turn.reading
+    topic = topic_of(turn, reading.requests[0])
+    if task is turn.dialogue.parked and topic in ACTION_KINDS and not task.is_like(topic):
+        return reading.has(topic.value)
+    if task.is_like(topic) or topic == Topic.WITHDRAW:
+        return False
+    if topic in CHANGES:
+        # "Cancel it" in answer to a proposal is a no, not a new request.
+        return reading.has(topic.value) and not (gives_up and topic == Topic.CANCEL)
+    if gives_up:
+        return False
+    if topic in SOCIAL - {Topic.ACKNOWLEDGE} or topic == Topic.STATEMENT:
+        return reading.sure and not _could_be_the_answer(turn, awaiting)
+    if topic in _NO_REQUEST or topic.intent == task.topic.intent == "order_status":
+        return topic == Topic.UNRELATED and reading.sure and reading.is_question and awaiting != "order"
+    if task.topic == Topic.RETURN_SENT and not reading.is_question:
+        return False
+    asks_to_change_this = task.topic in ACTION_KINDS and reading.has(task.topic.value) and reading.has("only")
+    return (reading.is_question or (reading.sure and reading.has("inquiry"))) and not asks_to_change_this
+
+
+def _could_be_the_answer(turn: Turn, awaiting: Awaiting | None) -> bool:
+    """Whether something that reads as chat or a fact may still be what was asked for."""
+    if awaiting == "reason":
+        return read_reason(turn.reading.text) is not None
+    if awaiting == "detail":
+        return turn.reading.topic not in (Topic.GREETING, Topic.THANKS, Topic.GOODBYE)
+    return awaiting in ("order", "item", "variant", "address") or bool(turn.reading.facts)
+
+
+def _own_part(turn: Turn, task: Task) -> str:
+    requests = turn.reading.requests
+    return requests[0].text if _other_questions(turn, task) else turn.reading.text
+
+
+def _other_questions(turn: Turn, task: Task) -> list[tuple[Topic, str]]:
+    others = ((topic_of(turn, request), request.text) for request in turn.reading.requests[1:])
+    return [(topic, text) for topic, text in others if topic not in _NO_REQUEST | CHANGES and topic != task.topic]
+
+
+def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
+    dialogue, reading = turn.dialogue, turn.reading
+    reading.taken_as, filled.stalls = task.topic, task.stalls + bool(filled.not_found)
+    if filled.stalls >= STALLS_BEFORE_STAFF:
+        return Plan(handoff="stalled")
+    tasks = one_task_an_order(turn, filled)
+    if task.topic not in CHANGES:
+        return Plan(questions=tasks)
+    if task is dialogue.parked:
+        dialogue.tasks = tasks
+    elif task.order_id and filled.order_id not in (None, task.order_id) and reading.has("also"):
+        dialogue.tasks.append(new_task(turn, task.topic, reading.text))
+        turn.say("task.queued")
+    else:
+        dialogue.tasks[:1] = tasks
+    return Plan([new_task(turn, topic, text) for topic, text in _other_questions(turn, task)], advance=True)
+
+
+def _drop(turn: Turn, task: Task) -> Plan:
+    dialogue, reading = turn.dialogue, turn.reading
+    reading.taken_as = Topic.WITHDRAW
+    if task is dialogue.question:
+        turn.say("task.dropped_question")
+        return Plan(advance=bool(dialogue.task))
+    dialogue.tasks.pop(0)
+    turn.close_proposal(declined=True)
+    # A bare "that's wrong" is usually followed by what is right.
+    if reading.has("correction") and not reading.has("give_up") and task.topic in ACTION_KINDS:
+        turn.parked = task
+        turn.say("task.dropped_to_correct")
+    else:
+        turn.say("task.dropped" if task.topic in ACTION_KINDS else "task.dropped_other")
+    topic = topic_of(turn, reading.requests[0])
+    asks_more = reading.sure and reading.is_question and topic not in _NO_REQUEST | CHANGES
+    return Plan([new_task(turn, topic, reading.text)] if asks_more else [], advance=bool(dialogue.task))
+
+
+def _without_progress(turn: Turn, task: Task) -> Plan | None:
+    reading, was_asked = turn.reading, turn.last.awaiting is not None
+    topic = topic_of(turn, reading.requests[0])
+    returns_to_it = task.is_like(topic) or topic == Topic.RESUME
+    if not returns_to_it:
+        understood = reading.sure and topic != Topic.ACKNOWLEDGE and not reading.has("dont_know")
+        if not was_asked or (understood and not (topic.intent == "order_status" and not reading.has("inquiry"))):
+            return None
+    reading.taken_as = task.topic
+    # Saying the request again at the confirmation is no sign of being stuck.
+    if was_asked and not (returns_to_it and turn.proposal) and not turn.crossed_last_reply:
+        task.stalls += 1
+    if task.stalls >= STALLS_BEFORE_STAFF:
+        return Plan(handoff="stalled")
+    return Plan(advance=True) if task.topic in CHANGES else Plan(questions=[task])

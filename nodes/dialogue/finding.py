@@ -1,0 +1,105 @@
+"""Which order is meant: from the message, then the session, then memory and the customer's orders."""
+
+from memory.business.assessment import bar_to
+from memory.business.records import Order
+from memory.snapshot import RECENT_ORDERS
+from nodes.dialogue.reading import has_cue
+from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Awaiting, Task
+from nodes.language.slots import OrderMatch, match_orders, order_ids, refers_back, refers_to_first
+from nodes.language.topics import Topic
+from nodes.turn import Turn
+
+MOST_IDS_LOOKED_UP = 3
+
+
+def orders_named(turn: Turn, text: str, task: Task | None = None) -> OrderMatch:
+    if len(turn.rows.orders) >= RECENT_ORDERS:
+        for typed in order_ids(text)[:MOST_IDS_LOOKED_UP]:
+            for spelling in dict.fromkeys((typed, typed.upper(), f"#{typed.upper()}", typed.lstrip("#"))):
+                turn.order(spelling)
+    return match_orders(
+        text,
+        turn.rows.orders,
+        turn.services.clock,
+        listed=(task and task.listed) or turn.dialogue.listed,
+        current=(task and task.order_id) or turn.dialogue.selected_order,
+    )
+
+
+def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> None:
+    match = orders_named(turn, text, task)
+    ids = [order.order_id for order in match.orders]
+    # An address, a tax number or a return's tracking number can look like an order id.
+    expects_a_code = awaiting in ("address", "detail") or task.topic == Topic.RETURN_SENT
+    unknown = match.unknown_id is not None and not expects_a_code
+    if task.order_id is not None:
+        if task.order_id in ids or not (unknown or _moves_to_another(match, text, awaiting)):
+            return
+        task.order_id, task.picks, task.listed_lines, task.words = None, [], [], [text]
+        if not has_cue("correction", text):
+            task.reason, task.arrived = None, False
+    if unknown:
+        task.not_found, task.candidates = "id", []
+    elif ids:
+        narrowed = [order_id for order_id in ids if order_id in task.candidates]
+        task.not_found, task.candidates = None, narrowed or ids
+        if len(task.candidates) == 1:
+            task.order_id, task.candidates = task.candidates[0], []
+    elif match.missed:
+        task.not_found, task.candidates = "description", []
+
+
+def _moves_to_another(match: OrderMatch, text: str, awaiting: Awaiting | None) -> bool:
+    if not match.orders:
+        return False
+    if match.by in ("id", "digits", "other"):
+        return True
+    if awaiting in ("item", "variant", "address", "detail"):
+        return match.by == "product" and has_cue("correction", text)
+    # A reason may mention other goods ("it doesn't fit my phone case") without being about them.
+    if awaiting == "reason":
+        return has_cue("correction", text)
+    return match.by == "product" or has_cue("correction", text)
+
+
+def likely_orders(turn: Turn, task: Task) -> list[Order]:
+    """The orders that the task could be about, as few as can be told."""
+    if order := turn.order(task.order_id):
+        return [order]
+    if task.not_found:
+        return []
+    pool = [order for order in turn.rows.orders if not task.candidates or order.order_id in task.candidates]
+    for order_id in _remembered(turn, task):
+        if known := [order for order in pool if order.order_id == order_id]:
+            return known
+    return [order for order in pool if suits(turn, task, order)] or pool
+
+
+def _remembered(turn: Turn, task: Task) -> list[str | None]:
+    said, dialogue = " ".join(task.words), turn.dialogue
+    if task.listed:
+        return []
+    if dialogue.first_order and refers_to_first(said):
+        return [dialogue.first_order]
+    if dialogue.selected_order or not (task.topic == Topic.RESUME or refers_back(said)):
+        return [dialogue.selected_order]
+    return [earlier.selected_order for earlier in turn.earlier]
+
+
+def suits(turn: Turn, task: Task, order: Order) -> bool:
+    """Whether the task makes sense for the order."""
+    if task.topic == Topic.NOT_RECEIVED:
+        return order.status in ("shipped", "delivered")
+    if task.topic in (Topic.TRACK, Topic.CHASE, Topic.DELIVERY_WISH):
+        return order.status in ("paid", "shipped")
+    kind = ACTION_KINDS.get(task.topic, "refund" if task.topic in ABOUT_GOODS else None)
+    if kind is None:
+        return order.status not in ("unpaid", "cancelled")
+    ledger = turn.ledger(order, with_catalogue=False)
+    if task.topic == Topic.REFUND and order.status in ("unpaid", "paid"):
+        kind = "cancel_order"
+    longest = max(
+        (max(rules.refund_days, rules.faulty_days, rules.exchange_days) for rules in map(ledger.rules, ledger.lines)),
+        default=0,
+    )
+    return bar_to(kind, ledger, arrived=task.arrived) is None and (ledger.days_since_delivery or 0) <= longest

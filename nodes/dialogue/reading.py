@@ -1,0 +1,55 @@
+"""A message, read once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from memory.customer.facts import NewFact
+from memory.text.normalize import fold
+from memory.text.patterns import Patterns
+from nodes.language.reader import Request, Understanding
+from nodes.language.topics import Topic
+
+_CUES = Patterns(__package__, "cues.toml")
+
+
+def has_cue(name: str, text: str) -> bool:
+    return _CUES[name].search(fold(text)) is not None
+
+
+@dataclass
+class Reading:
+    text: str
+    understanding: Understanding
+    facts: list[NewFact]
+    # How the turn took it, once the conversation and the customer's rows have had their say.
+    taken_as: Topic
+    consent: str | None = None
+
+    @property
+    def requests(self) -> tuple[Request, ...]:
+        return self.understanding.requests
+
+    @property
+    def topic(self) -> Topic:
+        return self.requests[0].topic
+
+    @property
+    def sure(self) -> bool:
+        return self.understanding.sure
+
+    @cached_property
+    def is_question(self) -> bool:
+        return self.understanding.question
+
+    def has(self, cue: str) -> bool:
+        return has_cue(cue, self.text)
+
+    def view(self) -> dict[str, object]:
+        return {
+            "topics": [request.topic.value for request in self.requests],
+            "sure": self.sure,
+            "taken_as": self.taken_as.value,
+            "consent": self.consent,
+            "mood": self.understanding.mood,
+            "facts": [fact.key for fact in self.facts],
+        }

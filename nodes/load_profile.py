@@ -1,0 +1,70 @@
+"""Reads the rows that the turn rests on, and lapses a task that was left idle."""
+
+from langchain_core.messages import AIMessage
+
+from memory.session.transcript import Message
+from memory.snapshot import load_snapshot
+from memory.text.normalize import Language
+from nodes.dialogue.records import Asked, Dialogue
+from nodes.language.detect import language_of
+from nodes.state import State
+from nodes.turn import Turn
+from nodes.wording.facts import masked_value
+
+
+def load_profile(state: State, turn: Turn) -> State:
+    services = turn.services
+    if not turn.is_guest:
+        services.shop.refresh_customer(turn.user_id)
+    with services.database.connection() as conn:
+        rows = turn.loaded = load_snapshot(conn, turn.session_id, turn.message.message_id)
+    if turn.is_guest:
+        rows.orders.clear()
+    session = rows.session
+    turn.now = services.clock.now()
+    turn.dialogue = Dialogue.model_validate(session.dialogue)
+    turn.last = turn.dialogue.asked
+    turn.pins = session.pins
+    turn.proposal = next((action for action in rows.actions if action.status == "proposed"), None)
+    turn.language = _language(turn)
+
+    idle = turn.now - session.updated_at > services.task_lifetime
+    turn.returning = idle or session.turns == 0
+    _catch_up(turn, idle=idle)
+    seen = {message.id for message in state.get("messages", [])}
+    update = State(user_id=turn.user_id, profile={fact.key: masked_value(fact) for fact in rows.facts})
+    if unseen := [_interjection(message) for message in rows.interjections if message.public_id not in seen]:
+        update["messages"] = [*unseen]
+    return update
+
+
+def _catch_up(turn: Turn, *, idle: bool) -> None:
+    """Bring the dialogue in line with what happened between turns."""
+    dialogue = turn.dialogue
+    if dialogue.task and dialogue.task.action_id == turn.last.proposal_id:
+        # Agreed in a turn that crashed before it could say so.
+        if (action := turn.action(turn.last.proposal_id)) and action.was_agreed:
+            dialogue.tasks.pop(0)
+    if idle or turn.is_held:
+        turn.close_proposal()
+        dialogue.set_aside()
+        turn.last = Asked(proposal_id=turn.last.proposal_id)
+    if turn.order(dialogue.selected_order) is None:
+        dialogue.selected_order = None
+    for case in turn.rows.cases:
+        if case.kind == "promise" and case.is_open and case.note:
+            turn.pin("promise", case.note)
+
+
+def _language(turn: Turn) -> Language:
+    session = turn.rows.session
+    shown = language_of(turn.message.text)
+    # An address or a product name in the other language does not change the conversation's.
+    answers_with_a_name = turn.last.awaiting in ("order", "item", "variant", "address", "detail")
+    if session.language and (shown is None or answers_with_a_name):
+        return session.language
+    return shown or turn.services.policy.shop.language
+
+
+def _interjection(message: Message) -> AIMessage:
+    return AIMessage(message.text, id=message.public_id, name="staff" if message.role == "staff" else None)

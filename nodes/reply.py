@@ -1,0 +1,58 @@
+"""What a turn gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from nodes.dialogue.records import Asked, Awaiting
+from nodes.language.topics import Intent
+
+
+class Source(BaseModel):
+    source: str
+    title: str
+
+
+class Choice(BaseModel):
+    """Something to pick from. Sending `message` picks it."""
+
+    message: str
+    title: str
+    detail: str = ""
+
+
+class Reply(BaseModel):
+    session_id: str
+    answer: str
+    intent: Intent
+    awaiting: Awaiting | None
+    pending_action: dict[str, Any] | None
+    selected_order: str | None
+    handoff: bool
+    sources: list[Source]
+    choices: list[Choice] = []
+    # A matter has ended, so this is the moment to ask for a rating.
+    finished: bool = False
+
+
+@dataclass
+class Draft:
+    """The reply while the nodes are writing it."""
+
+    parts: list[str] = field(default_factory=list)
+    # What was said, apart from its wording: equal gists are the same answer.
+    gist: list[str] = field(default_factory=list)
+    # Some of it has several wordings, so it reads differently from one turn to the next.
+    varies: bool = False
+    asked: Asked = field(default_factory=Asked)
+    sources: list[Source] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    handoff: bool = False
+    finished: bool = False
+    unanswered: bool = False
+    streamed: str = ""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.parts)

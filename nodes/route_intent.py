@@ -1,0 +1,34 @@
+"""Reads the message once, and decides what the turn will do about it."""
+
+from memory.customer.facts import Key, NewFact
+from memory.text.entities import find_entities
+from nodes.dialogue.planning import make_plan
+from nodes.dialogue.reading import Reading
+from nodes.language.statements import retractions, stated_facts
+from nodes.state import State
+from nodes.turn import Turn
+
+LONGEST_EVIDENCE = 200
+
+
+def route_intent(state: State, turn: Turn) -> State:
+    text = turn.message.text
+    understanding = turn.services.reader.read(text)
+    reading = turn.reading = Reading(text, understanding, stated_facts(text), understanding.requests[0].topic)
+    # A message_id that was answered before plans nothing, and writeback gives the first reply again.
+    if turn.rows.reply is None:
+        _note(turn)
+        turn.plan = make_plan(turn)
+    return State(reading=reading.view())
+
+
+def _note(turn: Turn) -> None:
+    reading = turn.reading
+    if reading.facts:
+        turn.learnt += [*reading.facts, *retractions(reading.facts, {f.key: f.value for f in turn.rows.facts})]
+    if mood := reading.understanding.mood:
+        evidence = reading.text[:LONGEST_EVIDENCE]
+        turn.learn(NewFact(key=Key.MOOD, value=mood, memory_type="emotion", source="derived", evidence=evidence))
+    for entity in find_entities(reading.text):
+        if entity.kind == "address" or entity.kind == "phone":
+            turn.pin(entity.kind, entity.text)

@@ -1,0 +1,40 @@
+"""What the nodes work with. One set serves every turn of a process."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from memory.business.outbox import Outbox
+from memory.business.policy import Policy
+from memory.business.settlement import Settlement
+from memory.business.shop import Shop
+from memory.clock import Clock
+from memory.context.options import ContextOptions
+from memory.db.database import Database
+from memory.text.embeddings import Embedder
+from memory.text.tokens import TokenCounter
+from nodes.language.model import Assistant
+from nodes.language.reader import Reader
+from nodes.language.replies import Replies
+
+
+@dataclass(frozen=True)
+class Services:
+    database: Database
+    clock: Clock
+    policy: Policy
+    shop: Shop
+    embedder: Embedder
+    reader: Reader
+    assistant: Assistant
+    replies: Replies
+    context: ContextOptions
+    counter: TokenCounter
+    task_lifetime: timedelta
+
+    @property
+    def settlement(self) -> Settlement:
+        return Settlement(self.database, self.shop, self.policy, self.clock)
+
+    @property
+    def outbox(self) -> Outbox:
+        return Outbox(self.settlement)

@@ -1,0 +1,88 @@
+"""Exchanges for another variant, or for a new one of the same."""
+
+from memory.business.actions import Request
+from memory.business.assessment import Ledger, Refusal, assess, bar_to
+from memory.business.records import Product
+from memory.customer.facts import Key
+from nodes.dialogue.choosing import order_for, picked_item, settle_picks
+from nodes.dialogue.recalling import known_grievance, note_grievance
+from nodes.dialogue.records import Pick, Task
+from nodes.language.slots import match_swaps
+from nodes.language.statements import usual_size_wanted
+from nodes.reply import Choice
+from nodes.tasks.proposing import propose, refuse
+from nodes.turn import Turn
+from nodes.wording.proposals import MOST_VARIANTS, variants_in_stock
+
+
+def exchange(turn: Turn, task: Task) -> None:
+    if (order := order_for(turn, task)) is None:
+        return
+    ledger = turn.ledger(order)
+    if refusal := bar_to("exchange", ledger, arrived=task.arrived):
+        refuse(turn, task, refusal, "exchange", ledger)
+        return
+    if not settle_picks(turn, task, ledger):
+        return
+    task.reason = task.reason or known_grievance(turn, order, [pick.line for pick in task.picks])
+    note_grievance(turn, task)
+    request = Request(
+        kind="exchange",
+        order_id=order.order_id,
+        items=[picked_item(pick, ledger) for pick in task.picks],
+        reason=task.reason and task.reason.text,
+        faulty=bool(task.reason and task.reason.faulty),
+        arrived=task.arrived,
+    )
+    # Whatever the variant, these would be refused, so it is not asked for.
+    if isinstance(early := assess(request, ledger), Refusal) and early.cause != "no_variant":
+        refuse(turn, task, early, "exchange", ledger)
+        return
+
+    items = []
+    for pick, item in zip(task.picks, request.items, strict=True):
+        choices = [] if pick.unavailable else _choices(turn, task, pick, ledger)
+        if len(choices) > 1:
+            _ask_variant(turn, pick, choices, ledger)
+            return
+        new = {"new_sku": choices[0].sku, "new_options": choices[0].options} if choices else {}
+        items.append(item.model_copy(update=new))
+    propose(turn, task, request.model_copy(update={"items": items}), ledger)
+
+
+def _choices(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product]:
+    """The variants that could be meant; sold-out ones only if nothing else fits."""
+    variants = ledger.variants[pick.line]
+    if not pick.skus and len(task.picks) == 1:
+        # The variant may have been named before it was known which item it is for.
+        swaps = (swap for text in task.words for swap in match_swaps(text, [ledger.lines[pick.line]], ledger.variants))
+        pick.skus = next(([variant.sku for variant in swap.choices] for swap in swaps if swap.choices), [])
+    fitting = [variant for variant in variants if variant.sku in pick.skus] or _unsaid(turn, task, pick, ledger)
+    return [variant for variant in fitting if variant.stock != 0] or fitting[:1]
+
+
+def _unsaid(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product]:
+    variants, bought = ledger.variants[pick.line], ledger.bought(pick.line)
+    if bought and task.reason and task.reason.faulty:
+        return [bought]
+    sizes = {fact.value.lower() for key in (Key.SHOE_SIZE, Key.CLOTHING_SIZE) if (fact := turn.fact(key))}
+    current = ledger.lines[pick.line].options
+    changes = {
+        variant.sku: {
+            value.lower().removesuffix("码") for name, value in variant.options.items() if current.get(name) != value
+        }
+        for variant in variants
+    }
+    usual = [variant for variant in variants if changes[variant.sku] and changes[variant.sku] <= sizes]
+    if usual and (usual_size_wanted(" ".join(task.words)) or not turn.reading.has("about_color")):
+        return usual
+    return variants
+
+
+def _ask_variant(turn: Turn, pick: Pick, choices: list[Product], ledger: Ledger) -> None:
+    line, voice = ledger.lines[pick.line], turn.voice
+    turn.ask(
+        "variant", "ask.variant", goods=voice.name(line.title, line.options), variants=variants_in_stock(voice, choices)
+    )
+    names = [voice.variant(variant.options) or variant.sku for variant in choices[:MOST_VARIANTS]]
+    turn.draft.choices = [Choice(message=name, title=name) for name in names]

@@ -1,0 +1,27 @@
+"""Remembered facts in words, with personal details masked."""
+
+from collections.abc import Iterable
+
+from memory.business.policy import Policy
+from memory.customer.facts import Key, NewFact
+from memory.text.masking import mask, mask_address, mask_phone
+from nodes.language.replies import Voice
+
+
+def masked_value(fact: NewFact) -> str:
+    if fact.key == Key.ADDRESS:
+        return mask_address(fact.value)
+    if fact.key == Key.PHONE:
+        return mask_phone(fact.value)
+    return fact.value if fact.source == "derived" and fact.memory_type in ("order", "after_sales") else mask(fact.value)
+
+
+def fact_name(voice: Voice, policy: Policy, key: str) -> str:
+    if voice.knows(entry := f"fact.{key.partition(':')[0]}"):
+        return voice(entry)
+    details = (detail for kind in policy.requests.values() for detail in kind.details if detail.key == key)
+    return next((detail.name_in(voice.language) for detail in details), key)
+
+
+def fact_entries(voice: Voice, policy: Policy, facts: Iterable[NewFact]) -> list[str]:
+    return [voice("format.entry", name=fact_name(voice, policy, fact.key), value=masked_value(fact)) for fact in facts]

@@ -1,0 +1,103 @@
+"""Commits the turn: the transcript, the dialogue, new facts, proposals, cases and the reply, all or nothing."""
+
+from langchain_core.messages import AIMessage, RemoveMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+
+from memory.customer.facts import Key, NewFact, remember
+from memory.session.transcript import FinishedTurn, save_turn
+from nodes.dialogue.finishing import finish_reply
+from nodes.dialogue.records import Dialogue
+from nodes.language.topics import Intent, Topic
+from nodes.reply import Reply
+from nodes.state import State
+from nodes.turn import Turn
+
+
+def writeback(state: State, turn: Turn) -> State:
+    if turn.rows.reply is not None:
+        reply = Reply.model_validate(turn.rows.reply)
+    elif turn.erased:
+        turn.dialogue, turn.pins, turn.proposal = Dialogue(), [], None
+        reply = _reply(turn)
+    else:
+        finish_reply(turn)
+        reply = _reply(turn)
+        _commit(turn, reply)
+    return _view(turn, reply)
+
+
+def _reply(turn: Turn) -> Reply:
+    draft = turn.draft
+    return Reply(
+        session_id=turn.session_id,
+        answer=draft.text,
+        intent=_intent(turn),
+        awaiting=draft.asked.awaiting,
+        pending_action=turn.proposal.public() if turn.proposal else None,
+        selected_order=turn.dialogue.selected_order,
+        handoff=draft.handoff,
+        sources=draft.sources,
+        choices=draft.choices,
+        finished=draft.finished,
+    )
+
+
+def _intent(turn: Turn) -> Intent:
+    """What was asked for: a reading too unsure to act on is still the best guess at that."""
+    reading = turn.reading
+    unsure = reading.taken_as in (Topic.UNRELATED, Topic.COMPLAINT) and not reading.sure
+    return reading.topic.intent if unsure else reading.taken_as.intent
+
+
+def _commit(turn: Turn, reply: Reply) -> None:
+    dialogue, draft = turn.dialogue, turn.draft
+    dialogue.asked, dialogue.parked, dialogue.question = draft.asked, turn.parked, turn.question
+    dialogue.loose_address = turn.loose_address
+    if order := turn.order(dialogue.selected_order):
+        value = " ".join([order.order_id, *(line.title for line in order.lines[:3])])
+        turn.learn(NewFact(key=Key.LAST_ORDER, value=value, memory_type="order", source="derived"))
+    calls = turn.model.calls if turn.services.assistant.has_model else []
+    finished = FinishedTurn(
+        session_id=turn.session_id,
+        question_id=turn.message.id,
+        question=turn.message.text,
+        topic=turn.reading.taken_as.value,
+        unanswered=draft.unanswered,
+        answer_id=turn.answer_id,
+        answer=reply.answer,
+        language=turn.language,
+        dialogue=dialogue.model_dump(mode="json", exclude_defaults=True),
+        pins=None if turn.pins == turn.rows.session.pins else [pin.model_dump() for pin in turn.pins],
+        trace={"path": turn.path, "reading": turn.reading.view(), "calls": [call.model_dump() for call in calls]},
+        tokens=sum(call.tokens for call in calls),
+        message_id=turn.message.message_id,
+        reply=reply.model_dump(mode="json"),
+        at=turn.now,
+    )
+    database, has_more = turn.services.database, turn.writes or turn.learnt
+    with database.transaction() if has_more else database.connection() as conn:
+        if save_turn(conn, turn.fence, finished):
+            for write in turn.writes:
+                write(conn)
+            remember(conn, turn.user_id, turn.session_id, turn.learnt, turn.now)
+
+
+def _view(turn: Turn, reply: Reply) -> State:
+    task = turn.dialogue.task
+    view = State(
+        selected_order=turn.dialogue.selected_order,
+        pending_action=turn.proposal.public() if turn.proposal else None,
+        task=task.model_dump(mode="json", exclude_defaults=True) if task else None,
+        pins=[pin.model_dump() for pin in turn.pins],
+        reply=reply.model_dump(mode="json"),
+    )
+    streamed = turn.draft.streamed
+    # After a model broke off, what was streamed is not the answer, which then comes as a message of its own.
+    continues = reply.answer.startswith(streamed)
+    if rest := reply.answer[len(streamed) :] if continues else f"\n{reply.answer}":
+        turn.stream_from_model(rest) if streamed and continues else turn.stream(rest)
+    view["messages"] = [AIMessage(reply.answer, id=turn.answer_id if continues else f"{turn.answer_id}:local")]
+    if turn.erased:
+        view["messages"].insert(0, RemoveMessage(REMOVE_ALL_MESSAGES))  # type: ignore[arg-type]
+        view |= State(profile={}, summary="", reading={})
+    return view
