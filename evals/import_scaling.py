@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 from zoneinfo import ZoneInfo
 
 from memory.business.importers import import_orders
@@ -59,23 +60,30 @@ def measure(url: str, path: Path, count: int) -> tuple[float, float, float]:
     return between - started, ended - between, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def measure_apart(postgres: EmbeddedPostgres, path: Path, count: int) -> tuple[float, float, float]:
+    urls = postgres.ensure("orders")
+    migrate(urls.admin, service_url=urls.service)
+    write_orders(path, count)
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        result = process.submit(measure, urls.service, path, count).result()
+    postgres.drop("orders")
+    print("{:>7,} orders: {:5.1f} s, again {:5.1f} s, peak {:.0f} MB".format(count, *result))
+    return result
+
+
 def main() -> int:
-    results = {}
     with tempfile.TemporaryDirectory(prefix="changke-eval-") as name:
         folder = Path(name)
         folder.chmod(0o755)
         postgres = EmbeddedPostgres(folder / "home")
         try:
-            for count in (SMALL, LARGE):
-                urls = postgres.ensure(f"orders_{count}")
-                migrate(urls.admin, service_url=urls.service)
-                write_orders(folder / "orders.csv", count)
-                with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                    results[count] = process.submit(measure, urls.service, folder / "orders.csv", count).result()
-                print("{:>7,} orders: {:5.1f} s, again {:5.1f} s, peak {:.0f} MB".format(count, *results[count]))
+            # A short run is at the mercy of the machine's other work, so there are two on each side of the long one.
+            sizes = (SMALL, SMALL, LARGE, SMALL, SMALL)
+            results = [measure_apart(postgres, folder / "orders.csv", count) for count in sizes]
         finally:
             postgres.stop()
-    ratio, megabytes = results[LARGE][0] / results[SMALL][0], results[LARGE][2]
+    seconds, _, megabytes = results.pop(sizes.index(LARGE))
+    ratio = seconds / median(first for first, _, _ in results)
     print(f"time ratio {ratio:.1f} (at most {MOST_TIMES_SLOWER}), peak {megabytes:.0f} MB (under {MOST_MEGABYTES})")
     return int(ratio > MOST_TIMES_SLOWER or megabytes >= MOST_MEGABYTES)
 

@@ -46,4 +46,4 @@ def _write(subject: "Subject", file: Path, since: datetime | None, demo: bool) -
         file.write_bytes(made.content)
     except OSError as error:
         raise InvalidInput(f"{file} cannot be written: {error.strerror}.") from None
-    typer.echo(f"{file}: {made.rows:,} {subject}")
+    typer.echo(f"{subject.capitalize()} written to {file}: {made.rows:,}")

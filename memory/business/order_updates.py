@@ -15,7 +15,7 @@ from memory.business.tickets import report_conflict
 from memory.db.database import Connection
 from memory.text.normalize import fold
 
-_BATCH = 1000
+_BATCH = 200  # Larger batches save no time: their records live long enough to burden the garbage collector.
 _PROGRESS: dict[OrderStatus, int] = {
     "unpaid": 0,
     "paid": 1,

@@ -1,5 +1,6 @@
 """Opening a shop's files, within limits."""
 
+import os
 import unicodedata
 import zipfile
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from memory.business.importers.report import BadValue
-from memory.errors import NotFound, TooLarge
+from memory.errors import InvalidInput, NotFound, TooLarge
 from memory.text.normalize import clean
 
 MAX_BYTES = 500 * 2**20
@@ -19,6 +20,8 @@ def check_file(path: Path) -> None:
     """Refuse a missing or oversized file without reading it."""
     if not path.is_file():
         raise NotFound(f"{path}: {'this is a folder, not a file' if path.is_dir() else 'no such file'}.")
+    if not os.access(path, os.R_OK):
+        raise InvalidInput(f"{path}: you may not read this file.")
     if path.stat().st_size > MAX_BYTES:
         raise TooLarge(f"{path.name}: the file is over 500 MB. Export it in parts.")
     if _unpacked_size(path) > MAX_UNPACKED_BYTES:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -92,7 +93,7 @@ class Row:
         return self.read(field, values.read_id)
 
     def money(self, field: str) -> Decimal | None:
-        amount = self.read(field, lambda text: values.read_number(_split_mark(text)[0]))
+        amount = self.read(field, _read_amount)
         if amount is not None and amount < 0:
             raise self.fault(field, "an amount cannot be negative")
         return amount
@@ -172,13 +173,18 @@ def _first_filled(cells: list[str], places: list[int]) -> str:
 
 def _split_mark(text: str) -> tuple[str, str]:
     """A number, and the currency sign or unit beside it. With an unknown mark, the text stays whole."""
-    if text[:1].isdigit() and text[-1:].isdigit():
+    if not text or (text[0].isdigit() and text[-1].isdigit()):
         return text, ""
     found = _MARKED_NUMBER.fullmatch(fold(text[:60]))
     marks = [mark for side in (found[1], found[3]) if (mark := side.strip())] if found else []
     if found and marks and all(mark in CURRENCIES or mark in UNITS for mark in marks):
         return found[2], marks[-1]
     return text, ""
+
+
+@lru_cache(maxsize=4096)
+def _read_amount(text: str) -> Decimal:
+    return values.read_number(_split_mark(text)[0])
 
 
 def _read_flag(text: str) -> bool:

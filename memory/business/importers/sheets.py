@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -22,6 +23,7 @@ Fields = dict[str, list[int]]
 
 _HEADER_WITHIN = 30
 _EXACT_DIGITS = 1e15
+_DIGIT = re.compile(r"\d")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -51,6 +53,7 @@ def open_sheet(path: Path, match: Callable[[Sequence[str]], Fields], needed: Seq
     return Sheet(headers, fields, _body(dict(readings)[best](), number), warnings)
 
 
+@lru_cache(maxsize=4096)  # Most cells repeat, and so share one string.
 def cell_text(cell: str) -> str:
     """A cell without the wrapping that exports add to keep a spreadsheet from reading it as a number."""
     text = tidy(cell)
@@ -82,9 +85,9 @@ def _body(lines: Lines, header_number: int) -> Lines:
     """The rows that hold records: no notes, totals or repeats of the header."""
     header = next(cells for number, cells in lines if number == header_number)
     for number, cells in lines:
-        first, *rest = islice((text for cell in cells if (text := cell.strip())), 2)
+        first, *rest = filter(None, map(str.strip, cells))
         is_note = not rest and first.startswith(("#", "```"))
-        is_total = first[0].isalpha() and bare(first) in TOTALS and not all(cell.strip() for cell in cells)
+        is_total = first[0].isalpha() and bare(first) in TOTALS and all(map(_DIGIT.search, rest))
         if not is_note and not is_total and cells != header:
             yield number, cells
 

@@ -100,6 +100,11 @@ def test_a_bad_row_stops_the_file_or_is_skipped(write, load, orders, good, bad, 
     assert list(orders()) == ["A6"]
 
 
+def test_a_buyer_called_sum_is_not_a_row_of_totals(write, load, orders):
+    load(write("o.csv", "buyer,order,status,tracking\nSum,B1,paid,\n"))
+    assert orders()["B1"].user_id == "Sum"
+
+
 def test_a_bad_item_costs_its_whole_order(write, load, orders):
     load(write("may.csv", PLAIN + ROW.replace("1250.50", "?")), skip_bad=True)
     assert orders() == {}
