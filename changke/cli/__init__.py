@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from changke.cli import chat, exports, imports
+from changke.cli import chat, database, doctor, exports, imports, memory, orders, sessions, upkeep
 from memory.errors import ChangkeError
 
 app = typer.Typer(
@@ -17,6 +17,13 @@ app = typer.Typer(
 app.command()(chat.chat)
 app.add_typer(imports.app, name="import")
 app.add_typer(exports.app, name="export")
+app.add_typer(orders.app, name="orders")
+app.add_typer(memory.app, name="memory")
+app.add_typer(sessions.app, name="sessions")
+app.add_typer(database.app, name="db")
+app.add_typer(upkeep.demo_app, name="demo")
+app.command()(upkeep.sweep)
+app.command()(doctor.doctor)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """What the commands share. Only Typer is imported up here, so that `--help` is instant."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +12,13 @@ if TYPE_CHECKING:
     from changke.store import Store
 
 Demo = Annotated[bool, typer.Option("--demo", help="Use the demo shop, which has a database of its own.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+def confirm(question: str, yes: bool) -> None:
+    """A person at a terminal is asked. A script meant what it ran."""
+    if not yes and sys.stdin.isatty():
+        typer.confirm(question, abort=True)
 
 
 def settings_for(demo: bool) -> "Settings":
