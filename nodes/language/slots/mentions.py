@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -28,6 +28,7 @@ _AND = Cue("common", "conjunction")
 _LIST_GAP = Cue("mentions", "list_gap")
 _TARGET = Cue("variants", "target_before")
 _PIVOT = Cue("variants", "pivot")
+_LIST_REACH = 60
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ def find_mentions(text: str, titles: Sequence[str]) -> list[Mention]:
             role = mentions[-1].role
         best = _best_titles(text, name, opens, closes, echoes)
         mentions.append(Mention(name.start, name.end, opens, closes, best, role, listed))
+    for index in range(len(mentions) - 1, 0, -1):  # 台灯和杯子留着 keeps both
+        earlier, later = mentions[index - 1 : index + 1]
+        if later.listed and later.role == "kept" and not text[earlier.end : later.start].isascii():
+            mentions[index - 1] = replace(earlier, role="kept")
     return mentions
 
 
@@ -82,14 +87,16 @@ def narrow(text: str, things: Sequence[Item | Product]) -> list[tuple[Role, list
     pivot = _PIVOT.pattern.search(text)
     hits = [hit for hit in option_hits(text, [thing.options for thing in things]) if hit.values]
     groups: list[list[OptionHit]] = []
+    named: set[str] = set()
     for hit in hits:
         if pivot and hit.start >= pivot.end():
             break
-        if not groups or not any(hit.names & earlier.names and not hit.labelled for earlier in groups[-1]):
-            groups = groups or [[]]
+        if groups and (hit.labelled or named.isdisjoint(hit.names)):
             groups[-1].append(hit)
-        elif _AND.within(gap := text[groups[-1][-1].end : hit.start]) or len(gap) < 2:
+            named |= hit.names
+        elif not groups or _is_joined(text, groups[-1][-1].end, hit.start):
             groups.append([hit])
+            named = set(hit.names)
     described = []
     for group in groups:
         fits = [sum(hit.fits(thing.options) for hit in group) for thing in things]
@@ -105,6 +112,11 @@ def points_by_option(text: str, things: Sequence[Item | Product]) -> bool:
         hit.values and (_POINTED.after(text, hit.end) or stands_alone(text, hit.start, hit.end))
         for hit in option_hits(text, [thing.options for thing in things])
     )
+
+
+def _is_joined(text: str, end: int, start: int) -> bool:
+    """Whether two values of one option are a list, as in 白色和黑色, and not a story about one thing."""
+    return start - end < 3 or (start - end < _LIST_REACH and _AND.within(text[end:start]))
 
 
 def _names(text: str, echoes: dict[str, list[Echo]]) -> list[_Name]:

@@ -35,7 +35,7 @@ def read_number(text: str) -> Decimal:
 
 def read_positions(text: str, length: int) -> list[int]:
     """The indexes that an answer picks from a list of `length` things just shown."""
-    places = []
+    places: list[int] = []
     for found in _ORDINAL.matches(text):
         if _DENIED.before(text, found.start()) or _DENIED_AFTER.after(text, found.end()):
             continue

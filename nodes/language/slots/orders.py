@@ -19,6 +19,7 @@ By = Literal["id", "digits", "ordinal", "product", "day", "status", "recency", "
 
 _DENIED = Cue("orders", "id_denied")
 _OTHER = Cue("orders", "other")
+_OTHER_TASK = Cue("orders", "other_task")
 _NEWEST = Cue("orders", "newest")
 _OLDEST = Cue("orders", "oldest")
 _PRICE = Cue("orders", "price")
@@ -152,6 +153,8 @@ def _by_product(text: str, orders: list[Order], shown: list[Order]) -> tuple[lis
         for own_role, indexes in described or [(role, list(range(len(fitting))))]:
             said = role if own_role == "named" and len(described) < 2 else own_role
             found[said].append({fitting[index][0] for index in indexes})
+    if not found["named"] and _OTHER_TASK.within(text):
+        found["named"], found["denied"] = found["denied"], []
     wanted = found["named"] or found["kept"]
     holding = (set.intersection(*wanted) or set.union(*wanted)) if wanted else set()
     unwanted = {index for indexes in found["denied"] for index in indexes if len(orders[index].lines) == 1}

@@ -11,7 +11,8 @@ MAX_LENGTH = 120
 
 _BREAK = re.compile(
     r"[，。！？；：!?;\n…~～—]+|[,:.](?![0-9])|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])| - "
-    r"| (?<!just )(?=(?:because|since|cause|cuz|but|so (?:i|can|could|please)|and (?:i|can|could|please))\b)|(?=因为|因為|所以)",
+    r"| (?<!just )(?=(?:because|since|cause|cuz|as it|but|(?:so|and) (?:i|can|could|please))\b)"
+    r"|(?=因为|因為|所以)",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(Cue("reasons", "lead_in").pattern.pattern, re.IGNORECASE)

@@ -93,7 +93,7 @@ def _old_lines(request: _Request, variants: Mapping[str, Sequence[Product]]) -> 
         return lines
     described = [indexes for role, indexes in narrow(request.old, lines) if role == "named"]
     if described and all(len(indexes) == 1 for indexes in described):
-        return [lines[index] for (index,) in described]
+        return [lines[index] for index in dict.fromkeys(indexes[0] for indexes in described)]
     lines = [lines[index] for index in described[0]] if described else lines
     if _ALL_OF_THEM.within(request.old):
         return lines

@@ -71,7 +71,8 @@ def _unit_pattern() -> re.Pattern[str]:
 
 @cache
 def _synonyms() -> Phrases[Term]:
-    options, terms = table("options"), {}
+    options = table("options")
+    terms: dict[str, Term] = {}
     for entry, scale in (("colours", "colour"), ("sizes", "size"), ("others", "")):
         for rank, line in enumerate(options[entry].splitlines()):
             names = line.split()

@@ -42,6 +42,8 @@ VARIANTS = {"R-M": SWEATERS, "G-L": SWEATERS, "P24": PANS}
         ("one of the pans as well", ItemMatch([Pick("P24", 1)], adds=True)),
         ("退500个锅", ItemMatch([Pick("P24", 500)])),
         ("除了锅都退", ItemMatch(everything=True, kept=[Pick("P24")])),
+        ("红毛衣和锅留着，其他退", ItemMatch(everything=True, kept=[Pick("R-M"), Pick("P24")])),
+        ("退红的留灰的", ItemMatch([Pick("R-M")], kept=[Pick("G-L")])),
         ("整单退", ItemMatch(everything=True)),
         ("只退两个", ItemMatch(quantity=2)),
         ("用了5天，花了30块钱", ItemMatch()),
@@ -87,6 +89,10 @@ def test_variants(text, skus):
 def test_swaps(text, expected):
     swaps = match_swaps(text, LINES, VARIANTS)
     assert [(swap.key, [one.sku for one in swap.choices], swap.unavailable) for swap in swaps] == expected
+
+
+def test_a_repeated_option_makes_one_swap():
+    assert [swap.key for swap in match_swaps("L " * 4000, LINES, VARIANTS)] == ["G-L"]
 
 
 def test_products_are_found_by_any_name_or_by_sku():

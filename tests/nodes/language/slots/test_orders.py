@@ -53,6 +53,7 @@ def found(text, **context):
         ("not the laptop, the mouse", [3], "product"),
         ("昨天买的鼠标", [3], "product"),
         ("昨天买的雨伞", [0], "product"),
+        ("不是要退鼠标，是问物流", [3], "product"),
         ("75块那单", [1], "product"),
         ("上周四下的单", [2], "day"),
         ("what I ordered on Feb 20", [3], "day"),
@@ -66,7 +67,16 @@ def test_finds_the_order(text, indexes, by):
 
 
 @pytest.mark.parametrize(
-    "text", ["今天心情挺好", "it won't pair with my laptop", "I paid 7505 dollars", "我在办公", "黄色的更好看", ""]
+    "text",
+    [
+        "今天心情挺好",
+        "今晚我的快递能到吗",
+        "it won't pair with my laptop",
+        "I paid 7505 dollars",
+        "我在办公",
+        "黄色的更好看",
+        "",
+    ],
 )
 def test_passing_words_point_at_nothing(text):
     assert match_orders(text, ORDERS, CLOCK) == OrderMatch()
