@@ -40,7 +40,8 @@ WITH found AS (
      ORDER BY embedding <#> %(vector)s::halfvec LIMIT {_OLDER_PER_SIGNAL})
     UNION
     (SELECT session_id, turn FROM messages WHERE {_IS_OLDER} AND %(dated)s
-       AND at >= %(first)s::timestamp AT TIME ZONE %(zone)s AND at < (%(last)s::date + 1)::timestamp AT TIME ZONE %(zone)s
+       AND at >= %(first)s::timestamp AT TIME ZONE %(zone)s
+       AND at < (%(last)s::date + 1)::timestamp AT TIME ZONE %(zone)s
      ORDER BY terms && %(all_terms)s::integer[] DESC, id DESC LIMIT {_OLDER_PER_SIGNAL})
     UNION
     (SELECT session_id, turn FROM messages WHERE {_IS_OLDER} AND indexed_as = '' LIMIT {RECENT_MESSAGES})

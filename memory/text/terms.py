@@ -2,6 +2,7 @@
 
 import re
 import threading
+import tomllib
 from importlib.resources import files
 from operator import add
 
@@ -10,6 +11,11 @@ from Stemmer import Stemmer
 from memory.text.normalize import fold
 
 _LONGEST_TERM = 64
+_OWN_STEMS: dict[str, str] = {
+    word: stem
+    for stem, forms in tomllib.loads(files(__package__).joinpath("stems.toml").read_text("utf-8")).items()
+    for word in forms
+}
 _LETTER = r"[^\W_\u3400-\u9fff]"
 # A word keeps its apostrophe (don't), and a number its decimal point and hyphens (59.00, 112-4455).
 _PIECE = re.compile(rf"([\u3400-\u9fff]+)|({_LETTER}+(?:(?:'|(?<=\d)[.-](?=\d)){_LETTER}+)*)")
@@ -44,7 +50,9 @@ def words(text: str) -> list[str]:
 
 def _stem(word: str) -> str:
     word = word[:_LONGEST_TERM]
-    return str(_english.stemmer.stemWord(word)) if word.replace("'", "").isalpha() else word
+    if not word.replace("'", "").isalpha():
+        return word
+    return _OWN_STEMS.get(word) or str(_english.stemmer.stemWord(word))
 
 
 # Each entry's last term is the entry itself: for a Chinese pair, the pair and not its characters.

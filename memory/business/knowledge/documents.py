@@ -43,8 +43,8 @@ def replace_document(conn: Connection, source: str, passages: Sequence[Passage])
         conn.execute("UPDATE knowledge_revision SET texts = DEFAULT, vectors = DEFAULT")
         conn.execute(
             """WITH old AS (DELETE FROM passages WHERE source = %(source)s RETURNING *)
-               INSERT INTO passages (source, position, title, text, indexed_as, embedding, heading_embedding)
-               SELECT %(source)s, new.position, title, text, coalesce(indexed_as, ''), embedding, heading_embedding
+               INSERT INTO passages (source, position, title, text, indexed_as, embedding)
+               SELECT %(source)s, new.position, title, text, coalesce(indexed_as, ''), embedding
                FROM unnest(%(titles)s::text[], %(texts)s::text[]) WITH ORDINALITY AS new (title, text, position)
                LEFT JOIN (SELECT DISTINCT ON (title, text) * FROM old) AS kept USING (title, text)""",
             new,
@@ -64,31 +64,26 @@ def list_documents(conn: Connection) -> list[Document]:
 
 
 def index_knowledge(database: Database, embedder: Embedder) -> int:
-    """Embed a batch of the passages that are new or in another vector space, and say how many. Call until it gives 0."""
+    """Embed a batch of the passages that have no vector in this space, and say how many. Call until it gives 0."""
     space = current_space(embedder)
     if space is None:
         return 0
     with database.connection() as conn:
         # In random order, so that several workers seldom take the same ones.
         rows = conn.execute(
-            """SELECT id, source, title, text FROM passages WHERE indexed_as < %(space)s OR indexed_as > %(space)s
+            """SELECT id, title, text FROM passages WHERE indexed_as < %(space)s OR indexed_as > %(space)s
                ORDER BY random() LIMIT %(batch)s""",
             {"space": space, "batch": _BATCH},
         ).fetchall()
     if not rows:
         return 0
-    ids = [row.pop("id") for row in rows]
-    passages = [Passage(**row) for row in rows]
-    vectors = embedder.embed([text for p in passages for text in (f"{p.title}\n{p.text}", p.heading or p.text)])
+    vectors = embedder.embed([f"{row['title']}\n{row['text']}" for row in rows])
     if vectors is None:
         return 0
     with database.transaction() as conn:
         conn.execute("UPDATE knowledge_revision SET vectors = DEFAULT")
         conn.cursor().executemany(
-            "UPDATE passages SET indexed_as = %s, embedding = %s::halfvec, heading_embedding = %s::halfvec WHERE id = %s",
-            [
-                (space, to_halfvec(whole), to_halfvec(heading), id_)
-                for whole, heading, id_ in zip(vectors[::2], vectors[1::2], ids, strict=True)
-            ],
+            "UPDATE passages SET indexed_as = %s, embedding = %s::halfvec WHERE id = %s",
+            [(space, to_halfvec(vector), row["id"]) for row, vector in zip(rows, vectors, strict=True)],
         )
-    return len(ids)
+    return len(rows)

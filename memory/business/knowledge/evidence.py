@@ -24,32 +24,32 @@ class Evidence:
     """The share of the question that the passage takes up."""
     headed: Scores
     """The share that its heading takes up."""
-    focused: Scores
-    """The share of its heading's concepts that the question names."""
+    titled: Scores
+    """The share that its path of headings takes up."""
     literal: Scores
     """BM25 over the question's own terms, as a share of what one mention of each would score."""
+    strays: Scores
+    """Whether its heading names subjects that the question does not: "Return postage", asked about postage."""
     specific: Scores
     """Whether what it takes up is enough to name a subject, rather than words that any passage has."""
-    unknown: float
-    """The share of the question that no passage takes up."""
 
 
 def weigh(index: Index, question: str) -> Evidence:
     asked = points(question)[:_MOST_TERMS]
     groups = [point.terms for point in asked]
-    counts, in_heading = index.whole.counts(groups), index.heading.counts(groups) > 0
-    holders = np.count_nonzero(counts, axis=0)
-    worth = np.array([_WORTH[point.kind] for point in asked]) * (0.5 + 0.5 * _relative_rarity(holders, len(counts)))
+    in_passage, in_heading, in_title = (field.counts(groups) > 0 for field in (index.whole, index.heading, index.title))
+    rarities = _relative_rarity(in_passage.sum(axis=0), len(in_passage))
+    worth = np.array([_WORTH[point.kind] for point in asked]) * (0.5 + 0.5 * rarities)
     shares = worth / (worth.sum() or 1)
-    is_concept = np.array([point.kind in ("subject", "aspect") for point in asked], bool)
-    is_general = np.array([point.kind in ("aspect", "goods") for point in asked], bool)
+    subjects = np.array([point.kind == "subject" for point in asked], np.float64)
+    telling = worth * [0.3 if point.kind in ("aspect", "goods") else 1 for point in asked]
     return Evidence(
-        covered=(counts > 0) @ shares,
+        covered=in_passage @ shares,
         headed=in_heading @ shares,
-        focused=(in_heading & is_concept).sum(axis=1) / np.maximum(index.heading.concept_counts, 1),
+        titled=in_title @ shares,
         literal=_literal(index, question),
-        specific=np.minimum((counts > 0) @ (worth * np.where(is_general, 0.3, 1)) / _WORTH["subject"], 1),
-        unknown=float(shares[holders == 0].sum()),
+        strays=np.minimum(index.heading.subjects - in_heading @ subjects, 2) / 2,
+        specific=np.minimum(in_passage @ telling / _WORTH["subject"], 1),
     )
 
 

@@ -8,9 +8,10 @@ from uuid import UUID
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.business.knowledge.documents import Passage
-from memory.business.knowledge.vocabulary import concepts
+from memory.business.knowledge.vocabulary import concepts, is_subject
 from memory.db.database import Database
 from memory.text.embeddings import Vectors
 from memory.text.halfvec import from_halfvecs
@@ -25,10 +26,10 @@ class Field:
     def __init__(self, texts: Sequence[str]) -> None:
         postings: defaultdict[str, list[int]] = defaultdict(list)
         self.lengths = np.zeros(len(texts))
-        self.concept_counts = np.zeros(len(texts))
+        self.subjects = np.zeros(len(texts))
         for row, text in enumerate(texts):
             terms, named = content_terms(text), concepts(text)
-            self.lengths[row], self.concept_counts[row] = len(terms), len(set(named))
+            self.lengths[row], self.subjects[row] = len(terms), sum(map(is_subject, set(named)))
             for term, count in Counter(terms + named).items():
                 postings[term] += row, count
         # One array for all the postings: an array a term would take several times the memory.
@@ -54,6 +55,7 @@ class Index:
         self.passages = list(passages.values())
         self.whole = Field([f"{passage.title}\n{passage.text}" for passage in self.passages])
         self.heading = Field([passage.heading for passage in self.passages])
+        self.title = Field([passage.title for passage in self.passages])
         self.chinese = np.array([_is_chinese(passage.title + passage.text) for passage in self.passages])
 
 
@@ -62,8 +64,8 @@ class Embeddings:
     """A row for each of an index's passages: zeros where it has no vector in the space."""
 
     version: tuple[UUID | None, UUID, str]
-    whole: Vectors
-    heading: Vectors
+    vectors: Vectors
+    present: NDArray[np.bool_]
 
 
 class Shelf:
@@ -93,16 +95,14 @@ class Shelf:
             if self._embeddings is None or self._embeddings.version != version:
                 with database.connection() as conn:
                     rows = conn.execute(
-                        """SELECT halfvec_send(embedding) AS whole, halfvec_send(heading_embedding) AS heading
+                        """SELECT halfvec_send(embedding) AS sent
                            FROM unnest(%s::bigint[]) WITH ORDINALITY AS wanted (id, place)
                            LEFT JOIN passages ON passages.id = wanted.id AND indexed_as = %s ORDER BY place""",
                         (index.ids, space),
                         binary=True,
                     ).fetchall()
-                whole, heading = (
-                    from_halfvecs([row[part] for row in rows], dimension) for part in ("whole", "heading")
-                )
-                self._embeddings = Embeddings(version, whole, heading)
+                vectors = from_halfvecs([row["sent"] for row in rows], dimension)
+                self._embeddings = Embeddings(version, vectors, np.array([row["sent"] is not None for row in rows]))
             return self._embeddings
 
 

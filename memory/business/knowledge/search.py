@@ -11,7 +11,14 @@ from memory.text.embeddings import Embedder
 from memory.text.normalize import Language, clean
 
 _QUESTION_CHARACTERS = 1000
-_OWN_LANGUAGE = 0.3
+_OWN_LANGUAGE = 2.7
+# A passage this near the question in meaning is as likely to answer it as not.
+_NEUTRAL_COSINE = 0.45
+_RELEVANCE_PER_COSINE, _CONFIDENCE_PER_COSINE = 7.0, 5.0
+# One this near answers, whatever words it uses.
+_SURE_COSINE = 0.68
+# With this lead over the runner-up, and this confidence, embedding the question would change nothing.
+_DECISIVE_LEAD, _DECISIVE_CONFIDENCE = 2.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -30,18 +37,44 @@ def search_knowledge(
 ) -> list[Found]:
     """At most `k` passages, best first, preferring those in the customer's language."""
     shelf = shelf_of(database)
-    index, _ = shelf.index(database)
-    if not index.passages:
+    index, vectors_revision = shelf.index(database)
+    question = clean(question)[:_QUESTION_CHARACTERS]
+    if k < 1 or not index.passages or not question.strip():
         return []
-    evidence = weigh(index, clean(question)[:_QUESTION_CHARACTERS])
-    scores = evidence.covered + 0.5 * evidence.headed + 0.2 * evidence.focused + 0.5 * evidence.literal
-    ranked = np.argsort(-scores - _OWN_LANGUAGE * (index.chinese == (language == "zh")))[:k]
-    return [
-        Found(
-            **vars(index.passages[row]),
-            score=float(scores[row]),
-            answers=bool(evidence.covered[row] * evidence.specific[row] > 0.35),
-        )
-        for row in ranked
-        if scores[row] > 0
-    ]
+    evidence = weigh(index, question)
+    scores = _relevance(evidence) + _OWN_LANGUAGE * (index.chinese == (language == "zh"))
+    confidence = _confidence(evidence)
+    linked, answers = evidence.covered > 0, confidence > 0
+
+    if not _is_decisive(scores, confidence) and (embedded := embedder.embed([question])) is not None:
+        stored = shelf.embeddings(database, index, vectors_revision, space_of(embedder, embedded), embedded.shape[1])
+        cosines = np.where(stored.present, stored.vectors @ embedded[0], _NEUTRAL_COSINE)
+        nearness = cosines.astype(np.float64) - _NEUTRAL_COSINE
+        scores += _RELEVANCE_PER_COSINE * nearness
+        answers = (confidence + _CONFIDENCE_PER_COSINE * nearness > 0) | (cosines > _SURE_COSINE)
+        linked |= stored.present & (nearness > 0)
+
+    best = [row for row in np.argsort(np.where(linked, -scores, np.inf), kind="stable")[:k] if linked[row]]
+    return [Found(**vars(index.passages[row]), score=float(scores[row]), answers=bool(answers[row])) for row in best]
+
+
+def _relevance(evidence: Evidence) -> Scores:
+    return (
+        3.5 * evidence.covered
+        + evidence.headed
+        + 2 * evidence.titled
+        + 4 * evidence.literal
+        + 3 * evidence.specific
+        - 3 * evidence.strays
+    )
+
+
+def _confidence(evidence: Evidence) -> Scores:
+    """The log-odds, by words alone, that a passage answers."""
+    return 5 * evidence.covered + evidence.headed + 2 * evidence.literal + 4 * evidence.specific - 5.3
+
+
+def _is_decisive(scores: Scores, confidence: Scores) -> bool:
+    best = scores.argmax()
+    rivals = np.count_nonzero(scores > scores[best] - _DECISIVE_LEAD) - 1
+    return bool(not rivals and confidence[best] > _DECISIVE_CONFIDENCE)

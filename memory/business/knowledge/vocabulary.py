@@ -39,13 +39,17 @@ def concepts(text: str) -> list[str]:
     return [_term(name) for clause in _CLAUSE_END.split(text) for name in _names(list(_phrases(words(clause))))]
 
 
+def is_subject(concept: str) -> bool:
+    return concept.removeprefix("@") not in _vocabulary().aspects
+
+
 def points(question: str) -> list[Point]:
     """The question's subjects and aspects, and then whatever else it says that is not filler."""
     found: list[Point] = []
     for clause in _CLAUSE_END.split(question):
         said = words(clause)
         phrases = list(_phrases(said))
-        found += (Point("aspect" if n in _vocabulary().aspects else "subject", (_term(n),)) for n in _names(phrases))
+        found += (Point("subject" if is_subject(name) else "aspect", (_term(name),)) for name in _names(phrases))
         found += (Point("goods", ("".join(said[span][-2:]),)) for span, names in phrases if _GOODS in names)
         known = {place for span, _ in phrases for place in range(span.start, span.stop)}
         for place, word in enumerate(said):

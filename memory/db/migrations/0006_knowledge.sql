@@ -4,11 +4,9 @@ CREATE TABLE passages (
     position integer NOT NULL,
     title text NOT NULL,
     text text NOT NULL,
-    -- The vector space of the embeddings; '' while the passage waits for them.
+    -- The vector space of the embedding; '' while the passage waits for one.
     indexed_as text NOT NULL DEFAULT '',
-    -- Of the whole passage, and of its heading.
     embedding halfvec,
-    heading_embedding halfvec,
     UNIQUE (source, position) DEFERRABLE
 );
 CREATE INDEX passages_by_indexing ON passages (indexed_as);
