@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.business.knowledge.evidence import weigh
+from memory.business.knowledge.evidence import Evidence, weigh
 from memory.business.knowledge.index import shelf_of
 from memory.db.database import Database
-from memory.text.embeddings import Embedder
+from memory.text.embeddings import Embedder, space_of
 from memory.text.normalize import Language, clean
+from memory.text.scoring import Scores
 
 _QUESTION_CHARACTERS = 1000
 _OWN_LANGUAGE = 2.7
