@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 from memory.text.normalize import HAN, fold
-from nodes.language.patterns import any_of, load_words
+from memory.text.patterns import Patterns
 
 Consent = Literal["yes", "no", "unclear"]
 ConsentKind = Literal["refund", "exchange", "cancel_order", "change_address", "forget", "withdraw", "offer"]
@@ -17,20 +16,12 @@ _LONGEST_PHRASE = 16  # tokens
 _NAME = "§"  # stands for one of the proposal's own names
 _BREAK = re.compile(r"[,.!;:、。~…\n—–]+| - |(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
 _TOKEN = re.compile(r"[a-z]+|\S")
-_DECORATION = re.compile("['\ufe0f\U0001f3fb-\U0001f3ff]")  # apostrophes, emoji variants and skin tones
+# Apostrophes, typed smiles, emoji variants and skin tones.
+_DECORATION = re.compile(r"['\ufe0f\U0001f3fb-\U0001f3ff]|:-?\)|\^[_-]?\^")
 _STRETCHED = re.compile(r"([a-z])\1{2,}")
 _AMOUNT = re.compile(r"\D{0,4}?(\d[\d,]*)(?:\.(\d+))?\s?(?:[a-z]{3}|元)?")
 _ORDER_ID = re.compile(r"#?[a-z0-9_-]*\d{3}[a-z0-9_-]*")
 _QUALIFIER = re.compile(r"\([^()]*\)|(?<![a-z0-9])[a-z]*\d[a-z0-9.]*")
-
-
-@dataclass(frozen=True)
-class _Grammar:
-    agrees: re.Pattern[str]  # a phrase that says yes
-    accompanies: re.Pattern[str]  # a phrase that may stand beside a yes, and is none itself
-    doubtful: re.Pattern[str]  # made of agreeing words, yet sarcastic or a polite refusal
-    declines: re.Pattern[str]
-    not_a_name: re.Pattern[str]
 
 
 def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = ()) -> Consent:
@@ -40,16 +31,16 @@ def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = ()) -> Con
     if len(reply) <= _LONGEST_YES and _NAME not in reply:
         marked = _mark_names(reply, [_DECORATION.sub("", fold(name)).strip() for name in names], grammar)
         clauses = [tokens for clause in _BREAK.split(marked) if (tokens := _TOKEN.findall(clause))]
-        if grammar.doubtful.fullmatch(_spell([token for tokens in clauses for token in tokens])):
+        if grammar["doubtful"].fullmatch(_spell([token for tokens in clauses for token in tokens])):
             return "unclear"
         verdicts = [_agrees(tokens, grammar) for tokens in clauses]
         if None not in verdicts:
             return "yes" if any(verdicts) else "unclear"
     opening = "".join(f"{_spell(_TOKEN.findall(clause))}," for clause in _BREAK.split(reply[:_LONGEST_YES]) if clause)
-    return "no" if grammar.declines.search(opening) else "unclear"
+    return "no" if grammar["declines"].search(opening) else "unclear"
 
 
-def _agrees(tokens: list[str], grammar: _Grammar) -> bool | None:
+def _agrees(tokens: list[str], grammar: Patterns) -> bool | None:
     """Cover a clause with phrases: whether one of them says yes, or None if some token is left over."""
     covered = {0: False}
     for start in range(len(tokens)):
@@ -57,9 +48,9 @@ def _agrees(tokens: list[str], grammar: _Grammar) -> bool | None:
             continue
         for end in range(start + 1, min(start + _LONGEST_PHRASE, len(tokens)) + 1):
             phrase = _spell(tokens[start:end])
-            if grammar.agrees.fullmatch(phrase):
+            if grammar["agrees"].fullmatch(phrase):
                 covered[end] = True
-            elif grammar.accompanies.fullmatch(phrase):
+            elif grammar["accompanies"].fullmatch(phrase):
                 covered[end] = covered[start] or covered.get(end, False)
     return covered.get(len(tokens))
 
@@ -69,7 +60,7 @@ def _spell(tokens: list[str]) -> str:
     return "".join(f"{token} " if token.isascii() and token.isalpha() else token for token in tokens)
 
 
-def _mark_names(reply: str, names: list[str], grammar: _Grammar) -> str:
+def _mark_names(reply: str, names: list[str], grammar: Patterns) -> str:
     marked, titles_named = reply, []
     for name in filter(None, names):
         if _ORDER_ID.fullmatch(name):
@@ -78,7 +69,7 @@ def _mark_names(reply: str, names: list[str], grammar: _Grammar) -> str:
             cents = (amount[2] or "").rstrip("0")
             marked = _mark(marked, rf"[$¥€£]?{amount[1]}" + (rf"\.{cents}0*" if cents else r"(?:\.0+)?"))
         else:
-            forms = sorted({form for form in _short_forms(name) if not grammar.not_a_name.fullmatch(form)}, key=len)
+            forms = sorted({form for form in _short_forms(name) if not grammar["not_a_name"].fullmatch(form)}, key=len)
             before = marked
             marked = _mark(marked, "|".join(f"{re.escape(form)}s?" for form in reversed(forms)) or "(?!)")
             titles_named.append(marked != before)
@@ -102,9 +93,5 @@ def _short_forms(title: str) -> Iterator[str]:
 
 
 @cache
-def _grammar(kind: ConsentKind) -> _Grammar:
-    words = load_words("nodes.language", "consent.toml")
-    shared, own = words["any"], words[kind]
-    parts = words["parts"] | own["parts"]
-    rules = ("agrees", "accompanies", "doubtful", "declines", "not_a_name")
-    return _Grammar(*(any_of(shared[rule] + own.get(rule, []), parts) for rule in rules))
+def _grammar(kind: ConsentKind) -> Patterns:
+    return Patterns("nodes.language", "agreement/any.toml", f"agreement/{kind}.toml")

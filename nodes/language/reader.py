@@ -12,6 +12,7 @@ from nodes.language.topics import Topic
 __all__ = ["Escalation", "Mood", "Reader", "Request", "Understanding"]
 
 _SURE = 0.6
+_SURE_OF_STAFF = 0.8  # for a call for staff that no rule knows; a wrong handoff silences the agent
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Reader:
         main = requests[0]
         sure = main.confidence >= _SURE
         escalation = signals.escalation
-        if escalation is None and main.topic is Topic.HUMAN and sure:
+        if escalation is None and main.topic is Topic.HUMAN and main.confidence >= _SURE_OF_STAFF:
             escalation = "person"
         return Understanding(tuple(requests), sure, escalation, signals.mood, signals.question, signals.refuses_staff)
 

@@ -20,7 +20,7 @@ _SAME_INTENT = np.array([[first.intent == second.intent for second in _TOPICS] f
 _SHARPNESS = 5.0  # turns the machine's margins into log odds
 _MEANING_WEIGHT = 3.0
 _CONFIDENT = 0.95  # from here on the embedding seldom changes the answer, so it is not computed
-_UNNAMED_PENALTY = 3.0
+_PENALTY = 4.0
 
 # A topic that starts something needs a word for it: a fault alone is no wish for a refund.
 _NAMED_BY = {
@@ -31,6 +31,17 @@ _NAMED_BY = {
     Topic.HUMAN: {"staff", "service", "talk", "manager", "bot"},
     Topic.FORGET: {"erase"},
     Topic.REFUND_PROGRESS: {"refund", "money", "sent_back"},
+}
+# A negated action is not wanted, "that refund from before" names its matter, and a question states no fact.
+_RULED_OUT_BY = {
+    Topic.REFUND: {"no_refund"},
+    Topic.REFUND_PROGRESS: {"no_refund"},
+    Topic.EXCHANGE: {"no_exchange", "other_change"},
+    Topic.CANCEL: {"no_cancel", "was_cancelled", "other_cancel"},
+    Topic.CHANGE_ADDRESS: {"no_change", "was_changed", "was_cancelled", "other_change"},
+    Topic.COMPLAINT: {"no_complaint"},
+    Topic.RESUME: {"refund", "exchange", "cancel", "address", "parcel", "invoice"},
+    Topic.STATEMENT: {"yes_no", "what", "when"},
 }
 
 
@@ -69,7 +80,10 @@ class Classifier:
         scores = _SHARPNESS * grams.scores(features)
         for topic, concepts in _NAMED_BY.items():
             if features.concepts.isdisjoint(concepts):
-                scores[_TOPICS.index(topic)] -= _UNNAMED_PENALTY
+                scores[_TOPICS.index(topic)] -= _PENALTY
+        for topic, concepts in _RULED_OUT_BY.items():
+            if not features.concepts.isdisjoint(concepts):
+                scores[_TOPICS.index(topic)] -= _PENALTY
         for topic in excluded:
             scores[_TOPICS.index(topic)] = -np.inf
         guess = _best(scores)

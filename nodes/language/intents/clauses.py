@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from nodes.language.intents.classifier import Classifier
-from nodes.language.intents.signals import asks, rule_pattern
+from nodes.language.intents.signals import RULES, asks, only_wants_money
 from nodes.language.topics import Topic
 
 _PUNCTUATION = re.compile(r"[，。；！？;!?\n]+|[,.](?!\d)|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
 _MOST_CLAUSES = 8  # beyond this a message is a story, and is read whole
 _MOST_REQUESTS = 3
-_CLEAR = 0.8
+_CLEAR = 0.7
+_CLEAR_UNJOINED = 0.9  # with no "also" to mark it, a clause more often elaborates than asks anew
 _ACTIONS = {Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL, Topic.CHANGE_ADDRESS}
 _NO_REQUEST = {"other", "complaint"}
 
@@ -42,12 +43,15 @@ def separate_requests(text: str, classifier: Classifier) -> list[Request]:
         return []
     heads: list[tuple[_Clause, Request]] = []
     for clause in asking:
-        guess = classifier.guess(clause.text, embed=False)
-        if guess.confidence < _CLEAR or guess.topic.intent in _NO_REQUEST:
+        guess = classifier.guess(clause.text, embed=clause.joined)
+        if (
+            guess.confidence < (_CLEAR if clause.start <= last_joint else _CLEAR_UNJOINED)
+            or guess.topic.intent in _NO_REQUEST
+        ):
             continue
         if not (asks(clause.text) or guess.topic in _ACTIONS):
             continue
-        if all(guess.topic.intent != earlier.topic.intent for _, earlier in heads):
+        if not any(_same_matter(earlier.topic, guess.topic, clause) for _, earlier in heads):
             heads.append((clause, Request(guess.topic, clause.text, guess.confidence)))
     del heads[_MOST_REQUESTS:]
     if len(heads) < 2:
@@ -63,8 +67,14 @@ def separate_requests(text: str, classifier: Classifier) -> list[Request]:
     return sorted(requests, key=lambda request: request.topic not in _ACTIONS)
 
 
+def _same_matter(earlier: Topic, topic: Topic, clause: _Clause) -> bool:
+    # "Cancel it and refund me" is one wish, unless the refund names a thing of its own.
+    undoing = {earlier.intent, topic.intent} == {"cancel_order", "refund"}
+    return earlier.intent == topic.intent or (undoing and (not clause.joined or only_wants_money(clause.text)))
+
+
 def _clauses(text: str) -> list[_Clause]:
-    joints = {joint.start() for joint in rule_pattern("joins").finditer(text)}
+    joints = {joint.start() for joint in RULES["joins"].finditer(text)}
     starts = sorted({0, *joints, *(mark.end() for mark in _PUNCTUATION.finditer(text))})
     spans = pairwise([*starts, len(text)])
     return [_Clause(start, text[start:end], start in joints) for start, end in spans if text[start:end].strip()]

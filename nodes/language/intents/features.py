@@ -14,8 +14,8 @@ from memory.text.normalize import fold
 from nodes.language.intents.examples import wordings
 from nodes.language.patterns import load_words
 
-# Links, and the bracketed codes that chat clients leave for stickers and attachments.
-_NOISE = re.compile(r"https?://[!-~]+|\[[^\[\]]{1,8}\]|'")
+# Links, the bracketed codes that chat clients leave for stickers, and the labels of a pasted order card.
+_NOISE = re.compile(r"https?://[!-~]+|\[[^\[\]]{1,8}\]|'|(?:咨询)?(?:订单|商品|下单)(?:号|编号|id|金额|时间) ?:")
 _TOKEN = re.compile(r"[a-z0-9]+|[\u3400-\u9fff?]|[,.!;。、\n]|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])")
 _WORD = re.compile(r"[a-z]{4,}")
 _BREAKS = frozenset(",.!;。、\n ")

@@ -2,16 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from memory.text.normalize import fold
-from nodes.language.patterns import any_of, load_words
+from memory.text.patterns import Patterns
 
 # Gravest first: a message that does several of these is known by the first.
 Escalation = Literal["injury", "regulator", "chargeback", "manager", "formal_complaint", "person"]
 Mood = Literal["angry", "anxious", "pleased"]
 
+RULES = Patterns("nodes.language.intents", "signals.toml")
 _SENTENCE = re.compile(r"[^.!?;。\n]+\??")
 _CLAUSE = re.compile(r"[,、]|(?<=[\u3400-\u9fff]) +| +(?=[\u3400-\u9fff])| but ")
 
@@ -28,18 +28,18 @@ class Signals:
 
 def read_signals(text: str) -> Signals:
     folded = _plain(text)
-    injection = matches("injection", folded)
-    topical = matches("grave", folded)
+    injection = _matches("injection", folded)
+    topical = _matches("grave", folded)
     sentences = [_CLAUSE.split(sentence) for sentence in _SENTENCE.findall(folded)] if topical else []
     clauses = [clause.strip() for sentence in sentences for clause in sentence]
     escalation = None if injection else _escalation(clauses)
-    refuses = escalation not in ("person", "manager") and any(matches("refuses_staff", clause) for clause in clauses)
+    refuses = escalation not in ("person", "manager") and any(_matches("refuses_staff", clause) for clause in clauses)
     return Signals(
         escalation=escalation,
-        mood=next((mood for mood in get_args(Mood) if matches(mood, folded)), None),
-        question=matches("question", folded),
+        mood=next((mood for mood in get_args(Mood) if _matches(mood, folded)), None),
+        question=_matches("question", folded),
         refuses_staff=refuses,
-        mentions_staff=escalation != "person" and any(matches("mentions_staff", clause) for clause in clauses),
+        mentions_staff=escalation != "person" and any(_matches("mentions_staff", clause) for clause in clauses),
         injection=injection,
     )
 
@@ -47,27 +47,25 @@ def read_signals(text: str) -> Signals:
 def asks(text: str) -> bool:
     """Whether the text is a question or a wish, as against a remark."""
     folded = _plain(text)
-    return matches("question", folded) or matches("wish", folded)
+    return _matches("question", folded) or _matches("wish", folded)
 
 
-def matches(rule: str, folded: str) -> bool:
-    return rule_pattern(rule).search(folded) is not None
+def only_wants_money(text: str) -> bool:
+    return _matches("only_money", _plain(text))
 
 
-@cache
-def rule_pattern(rule: str) -> re.Pattern[str]:
-    words = _words()
-    return any_of(words["rules"][rule], words["parts"])
+def _matches(rule: str, folded: str) -> bool:
+    return RULES[rule].search(folded) is not None
 
 
 def _escalation(clauses: list[str]) -> Escalation | None:
     kinds: tuple[Escalation, ...] = get_args(Escalation)
     for kind in kinds:
         for index, clause in enumerate(clauses):
-            if not matches(kind, clause) or matches(f"not_{kind}", clause):
+            if not _matches(kind, clause) or _matches(f"not_{kind}", clause):
                 continue
-            # "If it is late again, I'll complain" is a grumble; to name a regulator or a chargeback is the threat itself.
-            supposed = any(matches("condition", part) for part in clauses[max(index - 1, 0) : index + 1])
+            # "If it is late again, I'll complain" is a grumble, but to name a regulator is already the threat.
+            supposed = any(_matches("condition", part) for part in clauses[max(index - 1, 0) : index + 1])
             if not (supposed and kind in ("formal_complaint", "injury")):
                 return kind
     return None
@@ -75,8 +73,3 @@ def _escalation(clauses: list[str]) -> Escalation | None:
 
 def _plain(text: str) -> str:
     return fold(text).replace("'", "").strip()
-
-
-@cache
-def _words() -> dict[str, Any]:
-    return load_words("nodes.language.intents", "signals.toml")
