@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memory.business.importers.files import read_text
 from memory.business.importers.passages import Section, html_sections, join_lines, markdown_sections
+from memory.business.importers.pdf import Style, read_pdf
 from memory.business.importers.report import BadValue
 from memory.business.importers.rows import Reading, read_rows
 from memory.business.importers.sheets import WORKBOOK_SUFFIXES
@@ -19,7 +20,6 @@ _ANSWER_MARK = re.compile(r"^(?:A|答)\d{0,3}[:：] ?", re.IGNORECASE)
 _MARKED_HEADING = re.compile(r"#{1,6} (.+)|【(.+)】|((?:[一二三四五六七八九十]+、|第.{1,4}[章节]).+)")
 _LIST_ITEM = re.compile(r"[-*•·]|\(?\d{1,2}[.、)] ?\D|（\d")
 _RULE = re.compile(r"[-=_*]{3,}")
-_PAGE_NUMBER = re.compile(r"(?:page|第)?[\s\d/-]+(?:of \d+|页.{0,8})?", re.IGNORECASE)
 _CLOSING = tuple("。.!！;；,，:：")
 
 
@@ -103,55 +103,29 @@ def _word(path: Path) -> list[Section]:
 
 def _pdf(path: Path) -> list[Section]:
     """Headings are the lines set larger than the body, or wholly in bold."""
-    import pdfplumber
-
-    lines: list[tuple[str, int, bool, float]] = []
-    try:
-        with pdfplumber.open(path) as pdf:
-            for page in pdf.pages:
-                for line in page.extract_text_lines():
-                    size = round(max(char["size"] for char in line["chars"]))
-                    bold = all("bold" in char["fontname"].lower() for char in line["chars"])
-                    is_margin = not 0.1 < line["top"] / float(page.height) < 0.9
-                    if not (is_margin and _PAGE_NUMBER.fullmatch(line["text"])):
-                        lines.append((line["text"], size, bold, line["top"]))
-                page.close()
-    except Exception as error:  # As for Word files.
-        raise BadValue("this is not a PDF that can be read; is it damaged, or locked with a password?") from error
-    if not lines:
-        raise BadValue("this PDF holds no text; a scan needs text recognition first")
-    return _by_type_size(lines)
-
-
-def _by_type_size(lines: list[tuple[str, int, bool, float]]) -> list[Section]:
-    characters: Counter[tuple[int, bool]] = Counter()
-    for text, size, bold, _ in lines:
-        characters[size, bold] += len(text)
+    lines = read_pdf(path)
+    characters: Counter[Style] = Counter()
+    for line in lines:
+        characters[line.style] += len(line.text)
     body = characters.most_common(1)[0][0]
     levels = sorted((style for style in characters if style > body), reverse=True)
+    right_margin = max(line.right for line in lines)
     sections = [Section(0, "")]
-    above_style, above_top = body, 0.0
-    for text, size, bold, top in lines:
-        section, style = sections[-1], (size, bold)
-        runs_on = style == above_style and 0 < top - above_top < 1.8 * size
-        if style in levels and runs_on:
-            section.heading = join_lines([section.heading, text])
-        elif style in levels:
-            sections.append(Section(levels.index(style) + 1, text))
-        elif heading := _heading(text, opens_paragraph=False):
+    for above, line in zip([lines[0], *lines], lines, strict=False):
+        section = sections[-1]
+        is_close = line.style == above.style and 0 < line.top - above.top < 1.8 * line.style.size
+        wraps = above.right > 0.75 * right_margin and (is_close or not above.text.endswith(_CLOSING))
+        if line.style in levels and is_close:
+            section.heading = join_lines([section.heading, line.text])
+        elif line.style in levels:
+            sections.append(Section(levels.index(line.style) + 1, line.text))
+        elif heading := _heading(line.text, opens_paragraph=False):
             sections.append(Section(len(levels) + 1, heading))
-        elif _continues(section, text, runs_on):
-            section.paragraphs[-1] = join_lines([section.paragraphs[-1], text])
+        elif wraps and section.paragraphs and not _LIST_ITEM.match(line.text):
+            section.paragraphs[-1] = join_lines([section.paragraphs[-1], line.text])
         else:
-            section.paragraphs.append(_ANSWER_MARK.sub("", text))
-        above_style, above_top = style, top
+            section.paragraphs.append(_ANSWER_MARK.sub("", line.text))
     return sections
-
-
-def _continues(section: Section, line: str, runs_on: bool) -> bool:
-    if not section.paragraphs or _LIST_ITEM.match(line):
-        return False
-    return runs_on or not section.paragraphs[-1].endswith(_CLOSING)
 
 
 def _markdown(path: Path) -> list[Section]:

@@ -47,6 +47,7 @@ FLAGS = {word: meaning == "yes" for meaning in ("yes", "no") for word in _WORDS[
 CURRENCIES: dict[str, str] = {
     fold(mark): code for code, marks in _WORDS["currencies"].items() for mark in [code, *marks]
 }
+RADICALS = str.maketrans(_WORDS["radicals"], _WORDS["radicals_stand_for"])
 _STATUSES = _meanings(_WORDS["statuses"])
 _PAYMENT_STATUSES = _meanings(_WORDS["payment_statuses"])
 

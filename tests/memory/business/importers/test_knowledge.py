@@ -52,7 +52,8 @@ def write_docx(path, paragraphs):
 
 def write_pdf(path, lines):
     drawn = "".join(f"BT /F {size} Tf 72 {height} Td ({text}) Tj ET\n" for size, height, text in lines)
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    radicals = "/Encoding<</Differences[1/uni2EC4/uni2F47]>>"
+    font = f"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica{radicals}>>>>>>"
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
@@ -82,6 +83,11 @@ def test_pdf(tmp_path, learn, passages):
     repairs = [(14, 650, "Repairs"), (10, 630, "We mend seams free."), (10, 30, "Page 1 of 1")]
     learn(write_pdf(tmp_path / "care.pdf", [(20, 760, "Care guide"), *washing, *repairs]))
     assert passages() == CARE
+
+
+def test_a_pdfs_radicals_become_the_characters_they_look_like(tmp_path, learn, passages):
+    learn(write_pdf(tmp_path / "signs.pdf", [(10, 700, r"West \001, sun \002.")]))
+    assert passages("text") == [("West 西, sun 日.",)]
 
 
 def test_chinese_questions_in_a_text_file(write, learn, passages):
