@@ -34,7 +34,12 @@ class ContextOptions:
 
     @property
     def summary_tokens(self) -> int:
-        return self.budget // 10
+        return self.budget // 12
+
+    @property
+    def memory_tokens(self) -> int:
+        """For each past message that search brings back."""
+        return max(48, self.budget // 40)
 
     @property
     def summarises(self) -> bool:

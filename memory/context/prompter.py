@@ -6,6 +6,7 @@ from typing import get_args
 
 from memory.clock import Clock
 from memory.context.assembly import Material, assemble, least_budget, require_room
+from memory.context.excerpt import excerpt
 from memory.context.options import ContextOptions
 from memory.context.prompt import ChatMessage, Prompt
 from memory.customer.facts import Fact
@@ -104,7 +105,8 @@ class Prompter:
         for hit in hits:
             if hit.text not in seen and len(lines) < options.top_k:
                 seen.add(hit.text)
-                words = self._counter.cut(placeholders.hide(" ".join(hit.text.split())), options.budget // 24)
+                said = placeholders.hide(" ".join(hit.text.split()))
+                words = excerpt(said, question, options.memory_tokens, self._counter)
                 lines.append(f"{self._clock.day_of(hit.at)} {hit.role}: {words}")
         return lines
 

@@ -42,6 +42,13 @@ def test_memories_come_from_this_customers_other_sessions_and_repeat_nothing(dat
     assert "到了" not in memories
 
 
+def test_a_long_memory_is_cut_to_what_the_question_is_about(database):
+    Conversation(database, "old").say("说来话长。" * 200 + "猫粮要无谷的。" + "就这样吧。" * 200)
+    memories = prompt_for(Conversation(database), "猫粮要哪种").part("memories")
+    assert "…猫粮要无谷的。" in memories.text
+    assert memories.tokens < 150
+
+
 def test_a_detail_on_record_is_hidden_everywhere(database):
     address = "老槐树旁边的红房子"
     with database.connection() as conn:
