@@ -1,12 +1,14 @@
 """Every setting, from keywords, the environment or `.env`. No other package reads any."""
 
+import re
+from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AliasChoices, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic import AliasChoices, Field, HttpUrl, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from memory.context.options import ContextOptions, History
 from memory.db.embedded import default_home
@@ -54,6 +56,39 @@ class Settings(BaseSettings):
     session_days: Days = 7
     retention_days: Days = 365
 
+    secret: SecretStr | None = None
+    guests: bool = False
+    allowed_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    max_turns: Count | None = None
+    max_queue: int = Field(default=1000, ge=0)
+    rate_limit: Count = 300
+    webhook_url: HttpUrl | None = None
+    webhook_secret: SecretStr | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @field_validator("secret")
+    @classmethod
+    def _is_long(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None and not re.fullmatch(r"[!-~]{32,}", secret.get_secret_value()):
+            raise ValueError("it must be at least 32 ASCII characters, with no spaces; try `openssl rand -hex 32`")
+        return secret
+
+    @field_validator("guests")
+    @classmethod
+    def _has_a_secret(cls, guests: bool, earlier: ValidationInfo) -> bool:
+        if guests and earlier.data.get("secret") is None:
+            raise ValueError("guests' tokens are signed with CHANGKE_SECRET, so set that too")
+        return guests
+
+    @field_validator("allowed_origins", mode="before")
+    @classmethod
+    def _origins(cls, given: str | Iterable[str]) -> tuple[str, ...]:
+        listed = given.split(",") if isinstance(given, str) else given
+        origins = tuple(origin.strip().rstrip("/").lower() for origin in listed if origin.strip())
+        if not all(re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]+)?", origin) for origin in origins):
+            raise ValueError("write origins such as https://shop.example, with commas between them")
+        return origins
+
     @property
     def context(self) -> ContextOptions:
         return ContextOptions(self.context_window, self.history, self.summary_every, self.keep_turns, self.top_k)
@@ -71,7 +106,9 @@ def load_settings(**given: Any) -> Settings:
     try:
         return Settings(**given)
     except ValidationError as error:
-        faults = (f"{_variable(fault['loc'])}: {fault['msg']}" for fault in error.errors())
+        faults = (
+            f"{_variable(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors()
+        )
         raise BadSetting("; ".join(faults)) from None
     except (SettingsError, UnicodeDecodeError) as error:
         raise BadSetting(f"the settings cannot be read: {error}") from None

@@ -12,7 +12,13 @@ from memory.db.database import Database
 from memory.db.embedded import EmbeddedPostgres
 from memory.db.migrate import migrate
 
-pytest_plugins = ["tests.support.shop", "tests.support.embedder", "tests.support.scripted_model", "tests.support.vocabulary"]
+pytest_plugins = [
+    "tests.support.shop",
+    "tests.support.service",
+    "tests.support.embedder",
+    "tests.support.scripted_model",
+    "tests.support.vocabulary",
+]
 
 HOME = pytest.StashKey[Path]()
 NO_CALLS_HOME = {

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from changke.cli import chat, database, doctor, exports, imports, memory, orders, sessions, upkeep
+from changke.cli import chat, database, doctor, exports, imports, memory, orders, serve, sessions, token, upkeep
 from memory.errors import ChangkeError
 
 app = typer.Typer(
@@ -14,7 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(serve.serve)
 app.command()(chat.chat)
+app.add_typer(token.app, name="token")
 app.add_typer(imports.app, name="import")
 app.add_typer(exports.app, name="export")
 app.add_typer(orders.app, name="orders")

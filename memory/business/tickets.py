@@ -80,13 +80,20 @@ def report_conflict(conn: Connection, action: Action, detail: str, now: datetime
 
 
 def list_tickets(
-    conn: Connection, user_id: str | None = None, status: TicketStatus | None = None, limit: int = 200, offset: int = 0
+    conn: Connection,
+    user_id: str | None = None,
+    status: TicketStatus | Literal["open"] | None = None,
+    limit: int = 200,
+    offset: int = 0,
 ) -> list[Ticket]:
     """Open tickets first, by priority and then by waiting time."""
+    whose = "true" if user_id is None else "user_id = %(user_id)s"
+    # Spelt out, so that the queue is read through the index of open tickets.
+    which = "status <> 'resolved'" if status == "open" else "status = coalesce(%(status)s, status)"
     rows = conn.execute(
-        """SELECT * FROM tickets WHERE user_id = coalesce(%s, user_id) AND status = coalesce(%s, status)
-           ORDER BY status = 'resolved', priority DESC, created_at LIMIT %s OFFSET %s""",
-        [user_id, status, limit, offset],
+        f"""SELECT * FROM tickets WHERE {whose} AND {which}
+            ORDER BY status = 'resolved', priority DESC, created_at LIMIT %(limit)s OFFSET %(offset)s""",
+        {"user_id": user_id, "status": status, "limit": limit, "offset": offset},
     )
     return [Ticket.model_validate(row) for row in rows]
 

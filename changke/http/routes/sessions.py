@@ -1,0 +1,134 @@
+"""Following one conversation, and looking inside it."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from changke.http.access import Access
+from changke.http.inputs import PAGE, Id, Limit, Offset
+from changke.http.routing import Routes
+from changke.http.service import TheVisit, Visit
+from memory.business.tickets import TicketStatus, leave_queue
+from memory.context.prompt import PromptReport
+from memory.customer.facts import Fact, current_facts, fact_history
+from memory.db.database import Connection
+from memory.errors import Forbidden
+from memory.session.live import Line, lines_of, owner_of, rate_session, standing_of
+from memory.session.pins import Pin
+from memory.session.sessions import get_session
+from memory.session.transcript import session_messages
+from nodes.dialogue.records import Dialogue
+
+routes = Routes()
+
+
+class SessionView(BaseModel):
+    session_id: str
+    user_id: str
+    updated_at: datetime
+    handoff: bool
+    ticket_status: TicketStatus | None
+    pending_action: dict[str, Any] | None
+    selected_order: str | None
+    rating: int | None
+
+
+class RatingBody(BaseModel):
+    rating: Annotated[int, Field(ge=1, le=5, strict=True)]
+
+
+class Inspection(BaseModel):
+    # The last turn: the nodes that it went through, how its message was read, and its model calls.
+    path: list[str] = []
+    reading: dict[str, Any] = {}
+    calls: list[dict[str, Any]] = []
+    state: dict[str, Any]
+    session: dict[str, Any]
+    pins: list[Pin]
+    prompt: PromptReport
+    facts: list[Fact]
+    history: list[Fact]
+
+
+@routes("GET", "/sessions/{session_id}", Access.OWNER)
+def session(visit: TheVisit, session_id: Id) -> SessionView:
+    with visit.connection() as conn:
+        return _view(visit, conn, session_id)
+
+
+@routes("GET", "/sessions/{session_id}/messages", Access.OWNER)
+def messages(
+    visit: TheVisit, session_id: Id, after: Offset = 0, last: Limit = 0, limit: Limit = PAGE, offset: Offset = 0
+) -> list[Line]:
+    with visit.connection() as conn:
+        _check_session(visit, conn, session_id)
+        return lines_of(conn, session_id, after, last or limit, offset, from_end=last > 0)
+
+
+@routes("POST", "/sessions/{session_id}/rating", Access.CUSTOMER)
+def rate(visit: TheVisit, session_id: Id, body: RatingBody) -> SessionView:
+    with visit.connection() as conn:
+        _check_session(visit, conn, session_id)
+        rate_session(conn, session_id, body.rating)
+        return _view(visit, conn, session_id)
+
+
+@routes("POST", "/sessions/{session_id}/leave-queue", Access.CUSTOMER)
+def stop_waiting(visit: TheVisit, session_id: Id) -> SessionView:
+    with visit.connection() as conn:
+        _check_session(visit, conn, session_id)
+        leave_queue(conn, session_id, visit.now)
+        return _view(visit, conn, session_id)
+
+
+@routes("GET", "/sessions/{session_id}/inspection", Access.OWNER)
+def inspection(visit: TheVisit, session_id: Id) -> Inspection:
+    if visit.caller.role == "customer" and not visit.service.settings.demo:
+        raise Forbidden("outside the demo, this route is for staff")
+    with visit.connection() as conn:
+        view = _view(visit, conn, session_id)
+        if (row := get_session(conn, session_id)) is None:
+            raise visit.missing("session")
+        facts, history = current_facts(conn, row.user_id), fact_history(conn, row.user_id)
+        said = [line.text for line in session_messages(conn, session_id, row.turns - 1) if line.role == "user"]
+    dialogue = Dialogue.model_validate(row.dialogue)
+    state = view.model_dump(include={"user_id", "selected_order", "pending_action"}) | {
+        "summary": row.summary,
+        "task": dialogue.task and dialogue.task.model_dump(mode="json", exclude_defaults=True),
+        "awaiting": dialogue.asked.awaiting,
+    }
+    return Inspection(
+        **row.trace,
+        state=state,
+        session=row.model_dump(include={"turns", "summarised_through", "updated_at"}),
+        pins=row.pins,
+        prompt=visit.agent.services.assistant.preview(row, facts, said[-1] if said else "").report(),
+        facts=facts,
+        history=history,
+    )
+
+
+def _check_session(visit: Visit, conn: Connection, session_id: str) -> None:
+    if (owner := owner_of(conn, session_id)) is None:
+        raise visit.missing("session")
+    visit.check_owner(owner, "session")
+
+
+def _view(visit: Visit, conn: Connection, session_id: str) -> SessionView:
+    if (standing := standing_of(conn, session_id)) is None:
+        raise visit.missing("session")
+    visit.check_owner(standing.user_id, "session")
+    ticket, proposal, now = standing.ticket, standing.proposal, visit.now
+    # An idle proposal has lapsed, whether or not the sweep has come round to it.
+    is_idle = now - standing.updated_at > visit.agent.services.task_lifetime
+    return SessionView(
+        session_id=session_id,
+        user_id=standing.user_id,
+        updated_at=standing.updated_at,
+        handoff=ticket is not None and ticket.holds_session(now),
+        ticket_status=ticket.status if ticket else None,
+        pending_action=proposal.public() if proposal and not is_idle else None,
+        selected_order=standing.selected_order,
+        rating=standing.rating,
+    )

@@ -1,0 +1,106 @@
+"""Running the service under uvicorn."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from changke.agent import Agent
+from changke.http.access import is_loopback
+from changke.http.app import create_app
+from changke.http.metrics import SHARED_FOLDER
+from changke.logs import log_as_json
+from changke.settings import Settings, load_settings
+from memory.errors import BadSetting
+
+log = logging.getLogger("changke.http")
+
+# How long a stopping service waits for requests. Turns that have begun are finished even after that.
+DRAIN_SECONDS = 30
+_OPTIONS: dict[str, Any] = {
+    "log_config": None,
+    # Uvicorn's own would hold ids and query strings.
+    "access_log": False,
+    "server_header": False,
+    "ws": "none",
+    "timeout_keep_alive": 75,
+    "timeout_graceful_shutdown": DRAIN_SECONDS,
+}
+
+
+def serve(settings: Settings, host: str, port: int, workers: int) -> None:
+    """Until SIGTERM or Ctrl-C."""
+    if settings.secret is None and not is_loopback(host):
+        raise BadSetting(f"anybody could reach {host}, so set CHANGKE_SECRET first")
+    log_as_json(settings.log_level)
+    with _bound(host, port) as listener:
+        if workers == 1:
+            _serve_here(settings, listener)
+        else:
+            _serve_in_workers(settings, listener, workers)
+
+
+def worker_app() -> FastAPI:
+    """One worker's app, with an agent of its own."""
+    settings = load_settings()
+    log_as_json(settings.log_level)
+    agent = Agent(settings)
+    app = create_app(agent)
+    serving = app.router.lifespan_context
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with agent:
+            async with serving(app):
+                yield
+
+    app.router.lifespan_context = lifespan
+    return app
+
+
+def _serve_here(settings: Settings, listener: socket.socket) -> None:
+    # Uvicorn raises the signal again once it has drained, which would end the process before the agent is closed.
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: sys.exit(0))
+    with Agent(settings) as agent:
+        _announce(listener)
+        uvicorn.Server(uvicorn.Config(create_app(agent), **_OPTIONS)).run([listener])
+
+
+def _serve_in_workers(settings: Settings, listener: socket.socket, workers: int) -> None:
+    # A bad setting is reported once, here, and not by every worker each time it is restarted.
+    Agent(settings, background=False).close()
+    with tempfile.TemporaryDirectory(prefix="changke-metrics-") as folder:
+        os.environ.update({SHARED_FOLDER: folder, "CHANGKE_DEMO": str(settings.demo)})
+        config = uvicorn.Config(
+            f"{__name__}:worker_app", factory=True, workers=workers, timeout_worker_healthcheck=60, **_OPTIONS
+        )
+        _announce(listener)
+        Multiprocess(config, sockets=[listener]).run()
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise BadSetting(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    # Accepted connections inherit this. Without it, each small write can wait 40 ms for the last one's receipt.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _announce(listener: socket.socket) -> None:
+    host, port, *_ = listener.getsockname()
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    log.info("serving", extra={"url": url})
+    if sys.stdout.isatty():
+        print(f"Customers: {url}/\nStaff:     {url}/staff")

@@ -1,0 +1,70 @@
+"""How the service is doing, for staff."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from memory.db.database import Connection
+from memory.text.masking import mask
+
+_QUESTIONS_SHOWN = 50
+_LONGEST_QUESTION = 300
+
+
+class Ratings(BaseModel):
+    count: int
+    mean: float | None
+
+
+class Unanswered(BaseModel):
+    text: str
+    at: datetime
+    session_id: str
+
+
+class Overview(BaseModel):
+    conversations: int
+    # The share of conversations that opened no ticket; None when there were no conversations.
+    settled_without_staff: float | None
+    ratings: Ratings
+    tokens: int
+    unanswered: list[Unanswered]
+
+
+class Backlog(BaseModel):
+    """What waits for staff, or for the shop's back end."""
+
+    tickets_waiting: int
+    actions_needing_approval: int
+    actions_sending: int
+    cases_overdue: int
+
+
+def overview(conn: Connection, since: datetime) -> Overview:
+    """Covers the conversations that were active since then, apart from imported ones."""
+    [totals] = conn.execute(
+        """SELECT count(*) AS conversations, avg((session_id IS NULL)::integer) AS settled_without_staff,
+                  json_build_object('count', count(rating), 'mean', avg(rating)) AS ratings,
+                  coalesce(sum(tokens), 0) AS tokens
+           FROM sessions LEFT JOIN (SELECT DISTINCT session_id FROM tickets) AS ticketed ON session_id = id
+           WHERE turns > 0 AND NOT imported AND updated_at >= %s""",
+        [since],
+    )
+    questions = conn.execute(
+        "SELECT text, at, session_id FROM messages WHERE unanswered AND at >= %s ORDER BY at DESC LIMIT %s",
+        [since, _QUESTIONS_SHOWN],
+    )
+    unanswered = [row | {"text": mask(row["text"])[:_LONGEST_QUESTION]} for row in questions]
+    return Overview.model_validate(totals | {"unanswered": unanswered})
+
+
+def backlog(conn: Connection, now: datetime) -> Backlog:
+    [counts] = conn.execute(
+        """SELECT (SELECT count(*) FROM tickets WHERE status = 'waiting') AS tickets_waiting,
+                  (SELECT count(*) FROM actions WHERE status = 'needs_approval') AS actions_needing_approval,
+                  (SELECT count(*) FROM actions WHERE status = 'sending') AS actions_sending,
+                  (SELECT count(*) FROM cases WHERE stage NOT IN ('settled', 'withdrawn') AND due_at < %s)
+                      AS cases_overdue""",
+        [now],
+    )
+    return Backlog.model_validate(counts)
