@@ -47,7 +47,7 @@ def search_messages(
         candidates.sort(key=lambda candidate: (candidate.session_id, candidate.turn, candidate.id))
         scores = score_candidates(user_id, candidates, question, vector)
         # Of equals, the newest first.
-        order = np.lexsort(([-candidate.id for candidate in candidates], -scores.round(6)))[:k]
+        order = np.lexsort((np.array([-candidate.id for candidate in candidates]), -scores.round(6)))[:k]
         best = {candidates[row].id: float(scores[row]) for row in order if np.isfinite(scores[row])}
         rows = conn.execute(
             """SELECT public_id AS id, text, score, session_id, at, role, turn

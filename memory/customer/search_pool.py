@@ -16,7 +16,7 @@ from memory.text.periods import Period
 from memory.text.scoring import Scores, rarity
 
 RECENT_MESSAGES = 1000
-_OLDER_PER_SIGNAL = 40
+_OLDER_PER_SIGNAL = 25
 # Older messages are looked up by the question's rarest terms: as many as this share of the recent ones hold.
 _LOOKUP_SHARE = 0.1
 
@@ -32,14 +32,16 @@ _IS_OLDER = "user_id = %(user_id)s AND id < %(before)s"
 _OLDER = f"""
 WITH found AS (
     (SELECT session_id, turn FROM messages WHERE {_IS_OLDER} AND terms && %(terms)s::integer[]
-     ORDER BY (SELECT sum(weight) FROM unnest(%(terms)s::integer[], %(weights)s::float8[]) AS asked (term, weight)
-               WHERE term = ANY (terms)) DESC, id DESC
-     LIMIT {_OLDER_PER_SIGNAL})
+     ORDER BY {{weight_of_terms}} DESC, id DESC LIMIT {_OLDER_PER_SIGNAL})
     UNION
     (SELECT session_id, turn FROM messages WHERE {_IS_OLDER} AND indexed_as = %(space)s AND embedding IS NOT NULL
      ORDER BY embedding <#> %(vector)s::halfvec LIMIT {_OLDER_PER_SIGNAL})
     UNION
     (SELECT session_id, turn FROM messages WHERE {_IS_OLDER} AND %(dated)s
+       AND session_id = ANY (ARRAY(
+           SELECT id FROM sessions WHERE user_id = %(user_id)s
+             AND updated_at >= %(first)s::date - 1 AND created_at < %(last)s::date + 2
+       ))
        AND at >= %(first)s::timestamp AT TIME ZONE %(zone)s
        AND at < (%(last)s::date + 1)::timestamp AT TIME ZONE %(zone)s
      ORDER BY terms && %(all_terms)s::integer[] DESC, id DESC LIMIT {_OLDER_PER_SIGNAL})
@@ -90,13 +92,15 @@ class Pool:
             "before": min(candidate.id for candidate in recent),
             "all_terms": keys.tolist(),
             "terms": keys[rarest].tolist(),
-            "weights": rarity(holders[rarest], len(recent)).tolist(),
             "vector": None if vector is None else to_halfvec(vector),
             "dated": bool(periods),
             "first": min((period.first for period in periods), default=None),
             "last": max((period.last for period in periods), default=None),
         }
-        return self._fetch(conn, _OLDER, wanted)
+        # Spelled out, the sum runs ten times as fast as over unnested arrays. Only numbers go into it.
+        weights = zip(keys, rarity(holders, len(recent)), strict=True)
+        addends = [f"({key:d} = ANY (terms))::integer * {round(100 * weight):d}" for key, weight in weights]
+        return self._fetch(conn, _OLDER.format(weight_of_terms=" + ".join(["0::integer", *addends])), wanted)
 
     def _fetch(self, conn: Connection, query: str, wanted: dict[str, object]) -> list[Candidate]:
         values = {"user_id": self.user_id, "zone": self.zone, "space": self.space, **wanted}

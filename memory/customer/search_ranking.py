@@ -32,7 +32,7 @@ _ASKS = -0.5
 _FROM_CATALOGUE = -1.0
 
 # With no word or date in common, a message this unlike the question is no hit at all.
-_LEAST_COSINE = 0.25
+_LEAST_COSINE = 0.2
 
 
 class _Thread:

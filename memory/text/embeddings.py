@@ -156,11 +156,11 @@ class OpenAIEmbedder(_BackgroundEmbedder):
 
         client = OpenAIEmbeddings(
             model=self._model,
-            api_key=lambda: self._api_key,
-            base_url=self._base_url,
+            openai_api_key=lambda: self._api_key,
+            openai_api_base=self._base_url,
             check_embedding_ctx_length=False,
             chunk_size=_REMOTE_BATCH,
-            timeout=_REMOTE_SECONDS,
+            request_timeout=_REMOTE_SECONDS,
             max_retries=0,
         )
 

@@ -10,7 +10,7 @@ from memory.text.halfvec import to_halfvec
 from memory.text.normalize import clean
 
 _PATH_SEPARATOR = re.compile(r" [>›»/] ")
-_BATCH = 32
+_BATCH = 128
 
 
 @dataclass(frozen=True)

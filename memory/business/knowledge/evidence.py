@@ -13,6 +13,8 @@ from memory.text.terms import content_terms
 
 # How much of a question each kind of point is.
 _WORTH: dict[Kind, float] = {"subject": 2.0, "aspect": 0.7, "goods": 0.4, "word": 1.2, "character": 0.6}
+# How far a point of each kind, on its own, shows what the question is about.
+_TELLING: dict[Kind, float] = {"subject": 1.0, "aspect": 0.3, "goods": 0.3, "word": 0.6, "character": 0.6}
 _MOST_TERMS = 96
 
 
@@ -42,7 +44,7 @@ def weigh(index: Index, question: str) -> Evidence:
     worth = np.array([_WORTH[point.kind] for point in asked]) * (0.5 + 0.5 * rarities)
     shares = worth / (worth.sum() or 1)
     subjects = np.array([point.kind == "subject" for point in asked], np.float64)
-    telling = worth * [0.3 if point.kind in ("aspect", "goods") else 1 for point in asked]
+    telling = worth * [_TELLING[point.kind] for point in asked]
     return Evidence(
         covered=in_passage @ shares,
         headed=in_heading @ shares,

@@ -12,7 +12,9 @@ from memory.text.normalize import Language, clean
 from memory.text.scoring import Scores
 
 _QUESTION_CHARACTERS = 1000
-_OWN_LANGUAGE = 2.7
+_OWN_LANGUAGE = 3.0
+# Less than the language's bonus: it settles near ties, and never overrules that.
+_ANSWERING = 1.5
 # A passage this near the question in meaning is as likely to answer it as not.
 _NEUTRAL_COSINE = 0.45
 _RELEVANCE_PER_COSINE, _CONFIDENCE_PER_COSINE = 7.0, 5.0
@@ -55,6 +57,7 @@ def search_knowledge(
         answers = (confidence + _CONFIDENCE_PER_COSINE * nearness > 0) | (cosines > _SURE_COSINE)
         linked |= stored.present & (nearness > 0)
 
+    scores += _ANSWERING * answers
     best = [row for row in np.argsort(np.where(linked, -scores, np.inf), kind="stable")[:k] if linked[row]]
     return [Found(**vars(index.passages[row]), score=float(scores[row]), answers=bool(answers[row])) for row in best]
 
@@ -72,7 +75,7 @@ def _relevance(evidence: Evidence) -> Scores:
 
 def _confidence(evidence: Evidence) -> Scores:
     """The log-odds, by words alone, that a passage answers."""
-    return 5 * evidence.covered + evidence.headed + 2 * evidence.literal + 4 * evidence.specific - 5.3
+    return 5.3 * evidence.covered + 2.5 * evidence.headed + 1.5 * evidence.literal + 3.8 * evidence.specific - 6.2
 
 
 def _is_decisive(scores: Scores, confidence: Scores) -> bool:
