@@ -27,8 +27,8 @@ CHINESE = {
     "thing": "手机壳 耳机 台灯 水壶 围巾 跑鞋 背包 键盘 茶杯 雨伞 枕头 充电宝 衬衫 风扇 砧板",
     "fault": "有划痕 颜色不对 尺码偏小 一直没发货 包装破了 有异味 少了配件 声音很大 掉色 充不进电",
     "person": "妈妈 同事 儿子 室友 爷爷 朋友 自己",
-    "user": "给{person}买的{thing}{fault}，订单{order}|{thing}还有别的款式吗|{thing}{fault}，能不能退{amount}元|好的谢谢",
-    "shop": "订单{order}的{thing}已登记，{days}天内给您答复|{thing}现价{amount}元，有现货|很抱歉{thing}{fault}，可以为您换货",
+    "user": "给{person}买的{thing}{fault}，订单{order}|{thing}还有货吗|{thing}{fault}，退我{amount}元|谢谢",
+    "shop": "订单{order}已登记，{days}天内答复|{thing}现价{amount}元|抱歉{thing}{fault}，可以换货",
     "query": "给{person}买的{thing}怎么了|上个月说的{thing}{fault}|订单{order}|客服答应{thing}几天答复",
 }
 ENGLISH = {
