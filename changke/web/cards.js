@@ -1,0 +1,103 @@
+// Orders, actions and cases, as both pages draw them.
+
+import { badge, fields, h } from "./dom.js";
+import { day, moment, money, variant } from "./format.js";
+import { named, t } from "./words.js";
+
+const RETURN_STAGES = ["awaiting_parcel", "in_transit", "received", "settled"];
+const TONES = {
+  delivered: "good",
+  done: "good",
+  settled: "good",
+  shipped: "info",
+  in_transit: "info",
+  received: "info",
+  sending: "info",
+  open: "info",
+  proposed: "warn",
+  needs_approval: "warn",
+  awaiting_parcel: "warn",
+  rejected: "bad",
+  failed: "bad",
+};
+
+const status = (group, value) => badge(named(group, value), TONES[value]);
+
+export const isOpen = ({ stage }) => stage !== "settled" && stage !== "withdrawn";
+
+export const caseName = ({ kind, subject }) => (subject ? named("subject", subject) : named("case", kind));
+
+export const caseBadge = ({ overdue, stage }) => (overdue ? badge(t("card.overdue"), "bad") : status("stage", stage));
+
+export const actionBadge = (action) => status("action_status", action.status);
+
+const card = (kind, title, state, ...body) => h(`article.card.${kind}`, h("header", h("h3", title), state), body);
+
+function goods(items) {
+  const line = ({ title, sku, options, quantity, new_sku, new_options }) => {
+    const swap = new_sku && ` → ${variant(new_options) || new_sku}`;
+    return h("li", h("span", title ?? sku, " ", h("small", variant(options), swap)), h("small", `×${quantity}`));
+  };
+  return items.length > 0 && h("ul.goods", items.map(line));
+}
+
+export function actionCard(action, ...below) {
+  const amount = Number(action.amount);
+  const label = amount < 0 ? t("card.amount_due") : t("card.amount_back");
+  return card(
+    "action",
+    named("action", action.kind),
+    actionBadge(action),
+    goods(action.items),
+    fields(
+      [t("card.order"), action.order_id],
+      [t("card.reason"), action.reason],
+      [t("card.new_address"), action.address],
+    ),
+    action.kind !== "change_address" && h("p.total", label, h("strong", money(Math.abs(amount), action.currency))),
+    below,
+  );
+}
+
+export function caseCard(matter, ...below) {
+  return card(
+    "case",
+    caseName(matter),
+    caseBadge(matter),
+    matter.kind === "return" && matter.stage !== "withdrawn" && steps(matter.stage),
+    matter.note && h("blockquote", matter.note),
+    fields(
+      [t("card.order"), matter.order_id],
+      [t("card.tracking"), matter.tracking_number],
+      ...Object.entries(matter.details ?? {}).map(([key, value]) => [named("fact", key), value]),
+      [t("card.due"), isOpen(matter) && matter.due_at && moment(matter.due_at)],
+    ),
+    below,
+  );
+}
+
+function steps(stage) {
+  const reached = RETURN_STAGES.indexOf(stage);
+  const step = (name, index) =>
+    h(index <= reached ? "li.reached" : "li", { "aria-current": index === reached ? "step" : null }, named("stage", name));
+  return h("ol.steps", RETURN_STAGES.map(step));
+}
+
+export function orderCard(order) {
+  const events = order.tracking ?? [];
+  const dated = events.filter((event) => event.at).sort((a, b) => new Date(a.at) - new Date(b.at));
+  const latest = dated.at(-1) ?? events.at(-1);
+  return card(
+    "order",
+    order.order_id,
+    status("order_status", order.status),
+    goods(order.items),
+    fields(
+      [t("card.placed"), order.placed_at && day(order.placed_at)],
+      [t("card.paid"), order.paid && money(order.paid, order.currency)],
+      [t("card.tracking"), [order.carrier, order.tracking_number].filter(Boolean).join(" ")],
+      [t("card.latest"), latest && [latest.text, latest.at && h("small", ` ${moment(latest.at)}`)]],
+      [t("card.address"), order.address],
+    ),
+  );
+}

@@ -1,0 +1,129 @@
+// The memory inspector: the last turn's path, and the four things that the agent keeps apart.
+
+import { badge, fields, h, show } from "./dom.js";
+import { factList } from "./facts.js";
+import { moment, money, number } from "./format.js";
+import { named, t } from "./words.js";
+
+// The graph from left to right. Nodes in one column are alternatives.
+const COLUMNS = [
+  ["load_profile"],
+  ["compress_history"],
+  ["route_intent"],
+  ["answer", "prepare_action", "settle_action", "human_handoff"],
+  ["writeback"],
+  ["refund_confirm"],
+];
+const MOST_TURNS_DRAWN = 24;
+
+export class Inspector {
+  #bodies = {};
+
+  constructor(container) {
+    const layers = ["context", "session", "state", "memory"].map((name) => this.#section(name, `section.layer.${name}`));
+    container.append(this.#section("path", "section.turn"), h("div.layers", layers));
+  }
+
+  /** `inspection` is the reply of GET /sessions/{id}/inspection. Before the first turn it holds only the facts. */
+  draw({ path, reading, calls, state, session, pins, prompt, facts = [], history = [] }) {
+    const sections = {
+      path: [{ path: path ?? [], reading, calls, paused: Boolean(state?.pending_action) }, turn],
+      context: [{ prompt, calls }, context],
+      session: [{ session, pins, summary: state?.summary }, conversation],
+      state: [{ state }, taskState],
+      memory: [{ facts, history }, factList],
+    };
+    for (const [name, [data, draw]] of Object.entries(sections)) {
+      const { heading, body } = this.#bodies[name];
+      show(heading, name, title);
+      show(body, data, draw);
+    }
+  }
+
+  #section(name, selector) {
+    const [heading, body] = [h("header"), h("div.layer-body")];
+    this.#bodies[name] = { heading, body };
+    return h(selector, heading, body);
+  }
+}
+
+function title(name) {
+  const lives = name !== "path" && h("span.lifetime", t(`lifetime.${name}`));
+  return [h("h3", t(`layer.${name}`)), lives, h("p", t(`meaning.${name}`))];
+}
+
+const notYet = () => h("p.empty", t("inspector.not_yet"));
+
+function turn({ path, reading, calls, paused }) {
+  const node = (name) => {
+    const state = name === "refund_confirm" && paused ? "paused" : path.includes(name) ? "ran" : "idle";
+    return h(`span.node.${state}`, { title: `${named("node", name)} · ${t(`inspector.${state}`)}` }, name);
+  };
+  const graph = h("ol.graph", COLUMNS.map((names) => h("li", names.map(node))));
+  if (!reading?.taken_as) return graph;
+  const notes = [
+    badge(t("inspector.read_as", { topic: named("topic", reading.taken_as) }), "accent"),
+    reading.consent && badge(t("inspector.consent", { consent: named("consent", reading.consent) })),
+    reading.mood && badge(named("mood", reading.mood), "warn"),
+    paused && badge(t("inspector.paused"), "warn"),
+    calls?.length ? calls.map(modelCall) : badge(t("inspector.no_calls")),
+  ];
+  return [graph, h("p.notes", notes)];
+}
+
+function modelCall({ purpose, model, tokens, ms, fallback }) {
+  const text = `${named("purpose", purpose)} · ${model} · ${number(tokens)} tokens · ${number(ms)} ms`;
+  return fallback ? badge(`${text} · ${t("inspector.fell_back", { cause: fallback })}`, "bad") : badge(text, "info");
+}
+
+function context({ prompt }) {
+  if (!prompt) return notYet();
+  const parts = prompt.parts.filter((part) => part.tokens || part.dropped);
+  const segment = (part) => {
+    const bar = h(`i.part-${part.name}`, { title: `${named("part", part.name)} ${part.tokens}` });
+    bar.style.width = `${(100 * part.tokens) / prompt.budget}%`;
+    return bar;
+  };
+  const figures = { budget: number(prompt.budget), window: number(prompt.window) };
+  return [
+    h("p.figure", h("strong", number(prompt.total)), t("inspector.budget", figures)),
+    h("div.budget", { "aria-hidden": "true" }, parts.map(segment)),
+    h("div.parts", parts.map(promptPart)),
+  ];
+}
+
+function promptPart({ name, tokens, dropped, cut, text }) {
+  const trimmed = dropped + cut > 0 && badge(t("inspector.trimmed", { count: dropped + cut }), "warn");
+  const line = h("summary", h(`i.swatch.part-${name}`), h("span", named("part", name)), trimmed, h("b", number(tokens)));
+  return h("details", line, h("pre", text));
+}
+
+function conversation({ session, pins, summary }) {
+  if (!session?.turns) return notYet();
+  const { turns, summarised_through: summarised } = session;
+  const drawn = Array.from({ length: Math.min(turns, MOST_TURNS_DRAWN) }, (_, back) => turns - back).reverse();
+  const pin = ({ kind, value }) => h("li", h("small", named("pin", kind)), value);
+  return [
+    h("p.figure", h("strong", number(turns)), t("inspector.turns", { summarised, whole: turns - summarised })),
+    h("ol.turns", { "aria-hidden": "true" }, drawn.map((n) => h(n <= summarised ? "li.summarised" : "li", String(n)))),
+    h("h4", t("inspector.pins")),
+    pins.length ? h("ul.pins", pins.map(pin)) : h("p.empty", t("inspector.no_pins")),
+    summary && [h("h4", t("inspector.summary")), h("p.summary", summary)],
+    h("small", t("inspector.saved", { at: moment(session.updated_at) })),
+  ];
+}
+
+function taskState({ state }) {
+  if (!state) return notYet();
+  const { pending_action: action, task } = state;
+  const amount = action && action.kind !== "change_address" && ` · ${money(action.amount, action.currency)}`;
+  const values = {
+    user_id: state.user_id,
+    selected_order: state.selected_order,
+    task: task && named("topic", task.topic),
+    awaiting: state.awaiting && named("awaiting", state.awaiting),
+    pending_action: action && [named("action", action.kind), amount],
+    summary: state.summary && t("inspector.characters", { count: state.summary.length }),
+  };
+  return fields(...Object.entries(values).map(([key, value]) => [key, value || h("span.unset", "—")]));
+}

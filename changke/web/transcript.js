@@ -1,0 +1,48 @@
+// One session as the service holds it.
+
+import { get, route } from "./api.js";
+
+const PAGE = 100;
+const OVERLAP = 4;
+
+export class Transcript {
+  messages = [];
+  session = null;
+  hasEarlier = false;
+  #wanted = PAGE;
+
+  /** `sessionId` is null for a conversation that has not begun. */
+  constructor(sessionId) {
+    this.sessionId = sessionId;
+  }
+
+  /** Reads what is new. The caller stores it with `take`, if it is still wanted by then. */
+  async read() {
+    const [session, messages] = await Promise.all([get(route`sessions/${this.sessionId}`), this.#readMessages()]);
+    return { session, messages };
+  }
+
+  take({ session, messages }) {
+    this.session = session;
+    this.messages = messages;
+    if (messages.length === 0) this.hasEarlier = false;
+  }
+
+  reachFurtherBack() {
+    this.#wanted = this.messages.length + PAGE;
+    this.messages = [];
+  }
+
+  // Reading the last few again shows an erasure, and a message that was committed after a later one.
+  async #readMessages() {
+    const anchor = this.messages.slice(-OVERLAP)[0];
+    const kept = this.messages.slice(0, -OVERLAP);
+    if (anchor) {
+      const tail = await get(route`sessions/${this.sessionId}/messages?after=${anchor.id - 1}`);
+      if (tail[0]?.id === anchor.id) return [...kept, ...tail];
+    }
+    const latest = await get(route`sessions/${this.sessionId}/messages?last=${this.#wanted}`);
+    this.hasEarlier = latest.length === this.#wanted;
+    return latest;
+  }
+}
