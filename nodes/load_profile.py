@@ -5,7 +5,7 @@ from langchain_core.messages import AIMessage
 from memory.session.transcript import Message
 from memory.snapshot import load_snapshot
 from memory.text.normalize import Language
-from nodes.dialogue.records import Asked, Dialogue
+from nodes.dialogue.records import ACTION_KINDS, Asked, Dialogue
 from nodes.language.detect import language_of
 from nodes.state import State
 from nodes.turn import Turn
@@ -41,10 +41,10 @@ def load_profile(state: State, turn: Turn) -> State:
 def _catch_up(turn: Turn, *, idle: bool) -> None:
     """Bring the dialogue in line with what happened between turns."""
     dialogue = turn.dialogue
-    if dialogue.task and dialogue.task.action_id == turn.last.proposal_id:
+    proposed = turn.action(dialogue.task.action_id) if dialogue.task and dialogue.task.topic in ACTION_KINDS else None
+    if proposed and proposed.was_agreed:
         # Agreed in a turn that crashed before it could say so.
-        if (action := turn.action(turn.last.proposal_id)) and action.was_agreed:
-            dialogue.tasks.pop(0)
+        dialogue.tasks.pop(0)
     if idle or turn.is_held:
         turn.close_proposal()
         dialogue.set_aside()

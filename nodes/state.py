@@ -4,10 +4,13 @@ Everything but `messages` is a view of rows, written anew each turn. A checkpoin
 therefore changes nothing that matters.
 """
 
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, NotRequired
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
+
+# Before Python 3.12, pydantic makes the schema for Studio's form only from this TypedDict.
+from typing_extensions import TypedDict
 
 Json = dict[str, Any]
 

@@ -55,18 +55,23 @@ def search(
 @app.command()
 def export(user: User, demo: Demo = False) -> None:
     """All that is held on the customer, as JSON."""
+    from memory.business.audit import COMMAND_LINE, record
     from memory.erasure import export_customer
 
     with opened_store(demo) as store, store.database.transaction() as conn:
+        record(conn, COMMAND_LINE, "export", user, store.clock.now())
         print_json(export_customer(conn, user, store.clock.now()))
 
 
 @app.command()
 def forget(user: User, demo: Demo = False, yes: Yes = False) -> None:
     """Erase the customer's facts and conversations. Orders and agreed actions stay on record."""
+    from memory.business.audit import COMMAND_LINE, record
     from memory.erasure import erase_customer
 
     confirm(f"Erase everything remembered of {user}?", yes)
     with opened_store(demo) as store:
         sessions = erase_customer(store.database, user)
+        with store.database.connection() as conn:
+            record(conn, COMMAND_LINE, "erase", user, store.clock.now())
     typer.echo(f"Erased {user}'s facts and {len(sessions)} session(s). Orders and agreed actions stay on record.")

@@ -18,7 +18,8 @@ def save_products(conn: Connection, products: Iterable[Product]) -> None:
         cursor.executemany(
             """INSERT INTO products (sku, family, title, terms, record) VALUES (%s, %s, %s, %s, %s)
                ON CONFLICT (sku) DO UPDATE
-               SET family = excluded.family, title = excluded.title, terms = excluded.terms, record = excluded.record""",
+               SET family = excluded.family, title = excluded.title, terms = excluded.terms,
+                   record = excluded.record""",
             (
                 (p.sku, p.family, p.title, sorted({*terms(p.title), *terms(p.sku)}), Jsonb(p.model_dump(mode="json")))
                 for p in products

@@ -4,18 +4,21 @@ from memory.customer.facts import Key
 from memory.text.addresses import find_address
 from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, say_by_model
 from nodes.answers.parcels import parcel
+from nodes.answers.products import product_follow_up
 from nodes.answers.progress import progress
 from nodes.answers.recall import recall_promise
 from nodes.dialogue.choosing import known_order
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.recalling import note_grievance, unfinished_task
-from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, Task
+from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, Grievance, Task
 from nodes.dialogue.reporting import report_case
 from nodes.dialogue.starting import new_task
 from nodes.language.slots import match_items, read_reason
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 from nodes.wording.orders import brief_goods
+
+LONGEST_REASON = 120
 
 
 def greeting(turn: Turn, task: Task) -> None:
@@ -29,9 +32,10 @@ def greeting(turn: Turn, task: Task) -> None:
 
 
 def chat(turn: Turn, task: Task) -> None:
+    may_be_more = not turn.reading.sure or (task.topic == Topic.ACKNOWLEDGE and not turn.reading.has("bare_ok"))
     if turn.reading.has("who_are_you"):
         turn.say("social.who")
-    elif not turn.reading.sure and (_fragment(turn, task) or _answered_by_rules(turn, task)):
+    elif may_be_more and (_fragment(turn, task) or _answered_by_rules(turn, task)):
         return
     elif task.topic != Topic.SMALL_TALK or not say_by_model(turn, task.text, []):
         turn.say(f"social.{task.topic.value}")
@@ -51,6 +55,8 @@ def unrelated(turn: Turn, task: Task) -> None:
 
 def complaint(turn: Turn, task: Task) -> None:
     about_goods = task.reason is not None or task.order_id is not None
+    if task.reason is None and task.order_id and turn.reading.has("finds_wanting"):
+        task.reason = Grievance(text=task.text[:LONGEST_REASON])
     order = known_order(turn, task) if about_goods or turn.dialogue.selected_order else None
     note_grievance(turn, task)
     if order and order.status in ("paid", "shipped") and not task.arrived:
@@ -90,7 +96,9 @@ def resume(turn: Turn, task: Task) -> None:
 
 
 def _answered_by_rules(turn: Turn, task: Task) -> bool:
-    return turn.reading.is_question and answer_from_knowledge(turn, task.text)
+    if not turn.reading.is_question:
+        return False
+    return answer_from_knowledge(turn, task.text) or product_follow_up(turn, task)
 
 
 def _fragment(turn: Turn, task: Task) -> bool:

@@ -26,12 +26,24 @@ def product(turn: Turn, task: Task) -> None:
     families = [list(variants) for _, variants in groupby(products, lambda variant: variant.family)][:MOST_PRODUCTS]
     turn.dialogue.product_sku = families[0][0].sku
     aspects = product_aspects(question)
-    if aspects & {"price", "stock", "options"}:
+    names_a_variant = not aspects and any(match_variants(question, variants) for variants in families)
+    if names_a_variant or aspects & {"price", "stock", "options"}:
         for variants in families:
             _price_and_stock(turn, variants if "options" in aspects else match_variants(question, variants) or variants)
     elif not _features(turn, question, [variants[0] for variants in families]):
         return
     turn.draft.sources += [Source(source=variants[0].family, title=variants[0].title) for variants in families]
+
+
+def product_follow_up(turn: Turn, task: Task) -> bool:
+    """Answers a question that names no product, if it touches the one that was just discussed."""
+    products = _being_discussed(turn) if turn.dialogue.product_sku else []
+    asked = {term for term in terms(task.text) if len(term) > 1}
+    if not products or not (asked.intersection(terms(products[0].description)) or match_variants(task.text, products)):
+        return False
+    turn.reading.taken_as = Topic.PRODUCT
+    product(turn, task)
+    return True
 
 
 def _being_discussed(turn: Turn) -> list[Product]:

@@ -64,7 +64,8 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     if gives_up:
         return False
     if topic in SOCIAL - {Topic.ACKNOWLEDGE} or topic == Topic.STATEMENT:
-        return reading.sure and not _could_be_the_answer(turn, awaiting)
+        may_correct = task is turn.dialogue.parked and topic == Topic.STATEMENT
+        return reading.sure and not may_correct and not _could_be_the_answer(turn, awaiting)
     if topic in _NO_REQUEST or topic.intent == task.topic.intent == "order_status":
         return topic == Topic.UNRELATED and reading.sure and reading.is_question and awaiting != "order"
     if task.topic == Topic.RETURN_SENT and not reading.is_question:

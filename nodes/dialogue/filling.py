@@ -1,5 +1,7 @@
 """Taking a task's slots from a message. A first request, an answer and a correction all come through here."""
 
+import re
+
 from memory.business.records import Item, Order
 from memory.customer.facts import Key
 from memory.text.addresses import find_address
@@ -13,6 +15,7 @@ from nodes.language.topics import Topic
 from nodes.turn import Turn
 
 MESSAGES_KEPT = 3
+_CLAUSE_END = re.compile(r"[，。；！\n]|[,.;!](?!\d)")
 
 
 def fill(turn: Turn, task: Task, text: str, awaiting: Awaiting | None = None) -> None:
@@ -27,6 +30,8 @@ def fill(turn: Turn, task: Task, text: str, awaiting: Awaiting | None = None) ->
     moved = order_before is not None and task.order_id != order_before
     if task.topic in ABOUT_GOODS:
         _take_reason(task, text, asked=awaiting == "reason" and not moved)
+        if task.reason is None and turn.reading.reason:
+            _take_reason(task, turn.reading.reason, asked=True)
         if order := turn.order(task.order_id):
             if task.order_id == order_before:
                 take_items(turn, task, order, text, awaiting)
@@ -130,11 +135,20 @@ def _take_swaps(
 
 
 def _take_reason(task: Task, text: str, *, asked: bool) -> None:
-    reason = slots.read_reason(text, asked=asked)
+    reason = slots.read_reason(text, asked=asked) or _aside(task, text)
     # A later remark replaces the reason only if it changes what the policy allows.
     if reason and (task.reason is None or (reason.faulty and not task.reason.faulty)):
         task.reason = Grievance(text=reason.text, faulty=reason.faulty, spoiled=reason.spoiled)
     task.arrived = task.arrived or slots.says_arrived(text) or bool(reason and reason.faulty)
+
+
+def _aside(task: Task, text: str) -> slots.Reason | None:
+    """Whatever is found wanting beside a request is its reason, however it is put."""
+    clauses = _CLAUSE_END.split(text)
+    if task.topic == Topic.COMPLAINT or not has_cue(task.topic.value, text):
+        return None
+    asides = (clause for clause in clauses if has_cue("finds_wanting", clause) and not has_cue("no_reason", clause))
+    return next((slots.read_reason(clause, asked=True) for clause in asides), None)
 
 
 def _address(turn: Turn, text: str, *, asked: bool) -> str | None:

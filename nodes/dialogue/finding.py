@@ -36,7 +36,8 @@ def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> 
         if task.order_id in ids or not (unknown or _moves_to_another(match, text, awaiting)):
             return
         task.order_id, task.picks, task.listed_lines, task.words = None, [], [], [text]
-        if not has_cue("correction", text):
+        # A correction is about the same goods; the request made anew is about others, which need their own reason.
+        if task.topic in ACTION_KINDS and has_cue(task.topic.value, text) and not has_cue("correction", text):
             task.reason, task.arrived = None, False
     if unknown:
         task.not_found, task.candidates = "id", []

@@ -24,6 +24,8 @@ class Reading:
     # How the turn took it, once the conversation and the customer's rows have had their say.
     taken_as: Topic
     consent: str | None = None
+    # The customer's own words that a model took for their reason.
+    reason: str | None = None
 
     @property
     def requests(self) -> tuple[Request, ...]:

@@ -10,7 +10,14 @@ from nodes.dialogue.reading import has_cue
 from nodes.dialogue.recalling import pick_up, unfinished_task
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES, SOCIAL, Task
 from nodes.language.reader import Request
-from nodes.language.slots import match_items, read_reason, refers_back, return_tracking_number
+from nodes.language.slots import (
+    match_items,
+    order_ids,
+    product_aspects,
+    read_reason,
+    refers_back,
+    return_tracking_number,
+)
 from nodes.language.statements import asks_own_fact, facts_to_forget
 from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
@@ -62,6 +69,12 @@ def topic_of(turn: Turn, request: Request) -> Topic:
         return Topic.STATEMENT
     if topic == Topic.SERVICE_REQUEST:
         return Topic.POLICY
+    if topic == Topic.ORDER_DETAILS and _asks_a_price(text):
+        return Topic.PRODUCT
+    if topic == Topic.STATEMENT and not reading.facts and orders_named(turn, text).orders:
+        return Topic.UNRELATED
+    if topic == Topic.PRODUCT and _is_about_own_goods(turn, text):
+        return Topic.COMPLAINT if read_reason(text) or has_cue("finds_wanting", text) else Topic.UNRELATED
     if topic in CHANGES and not reading.sure and not has_cue(topic.value, text):
         return Topic.COMPLAINT if read_reason(text) else Topic.UNRELATED
     return Topic.UNRELATED if topic == Topic.HUMAN else topic
@@ -96,7 +109,7 @@ def _ask_the_model(turn: Turn) -> None:
     reading = turn.reading
     if not turn.services.assistant.has_model or not (read := turn.model.understand(reading.text, turn.last.awaiting)):
         return
-    request = Request(read.topic, reading.text, 1.0)
+    request, reading.reason = Request(read.topic, reading.text, 1.0), read.reason
     reading.understanding = replace(reading.understanding, requests=(request,), sure=True)
 
 
@@ -117,6 +130,19 @@ def _gives_return_number(turn: Turn, text: str) -> bool:
         return False
     ours = [code for order in turn.rows.orders for code in (order.order_id, order.tracking_number) if code]
     return return_tracking_number(text, ours) is not None and not turn.reading.is_question
+
+
+def _asks_a_price(text: str) -> bool:
+    """What something costs, as opposed to what was paid for it."""
+    paid = has_cue("names_an_order", text) or has_cue("was_paid", text) or order_ids(text)
+    return "price" in product_aspects(text) and not paid
+
+
+def _is_about_own_goods(turn: Turn, text: str) -> bool:
+    """A remark on something that the customer has bought is no question about the catalogue."""
+    if turn.reading.is_question or product_aspects(text) - {"feature"} or has_cue("asks_for_overview", text):
+        return False
+    return orders_named(turn, text).by == "product" and not has_cue("wants_to_buy", text)
 
 
 def _is_service_request(turn: Turn, request: Request) -> bool:

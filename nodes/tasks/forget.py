@@ -1,5 +1,6 @@
 """Being forgotten, in whole or in part."""
 
+from memory.business.audit import Actor, record
 from memory.customer.facts import forget_facts
 from memory.erasure import erase_customer
 from nodes.dialogue.records import Task
@@ -19,6 +20,8 @@ def ask_to_forget(turn: Turn, task: Task) -> None:
 def forget(turn: Turn, task: Task) -> None:
     if not task.fact_keys:
         erase_customer(turn.services.database, turn.user_id)
+        with turn.services.database.connection() as conn:
+            record(conn, Actor("customer", turn.user_id), "erase", turn.user_id, turn.now)
         turn.erased = True
         turn.say("forget.done")
         return

@@ -24,10 +24,10 @@ def service_request(turn: Turn, task: Task) -> None:
     if kind.needs_order and order_for(turn, task) is None:
         return
     for case in turn.rows.cases:
-        if case.is_open and (case.kind, case.subject, case.order_id) == ("request", task.request, task.order_id):
-            if task.details.items() <= case.details.items():
-                report_case(turn, case)
-                return
+        same = (case.kind, case.subject, case.order_id) == ("request", task.request, task.order_id)
+        if same and case.is_open and task.details.items() <= case.details.items():
+            report_case(turn, case)
+            return
     _exchange_with_memory(turn, task, kind)
     if missing := missing_details(turn, task):
         turn.ask("detail", "ask.detail", request=kind.name_in(turn.language), detail=missing[0].name_in(turn.language))

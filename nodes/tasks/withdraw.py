@@ -35,6 +35,7 @@ def ask_to_withdraw(turn: Turn, task: Task) -> None:
     else:
         lines = {pick.key for order in orders for pick in match_items(task.text, order.lines).picks}
         action = next((a for a in possible if any(item.line in lines for item in a.items)), possible[0])
+        turn.told.update(case.id for case in turn.rows.cases if case.action_id == action.id)
         task.action_id, task.order_id = action.id, action.order_id
         turn.ask("confirmation", "withdraw.confirm", action=action_name(turn.voice, action))
 

@@ -13,7 +13,9 @@ def masked_value(fact: NewFact) -> str:
         return mask_address(fact.value)
     if fact.key == Key.PHONE:
         return mask_phone(fact.value)
-    return fact.value if fact.source == "derived" and fact.memory_type in ("order", "after_sales") else mask(fact.value)
+    # A long order id can look like a card number.
+    names_an_order = fact.key == Key.LAST_ORDER or fact.key.startswith("after_sales:")
+    return fact.value if names_an_order else mask(fact.value)
 
 
 def fact_name(voice: Voice, policy: Policy, key: str) -> str:
@@ -24,4 +26,9 @@ def fact_name(voice: Voice, policy: Policy, key: str) -> str:
 
 
 def fact_entries(voice: Voice, policy: Policy, facts: Iterable[NewFact]) -> list[str]:
-    return [voice("format.entry", name=fact_name(voice, policy, fact.key), value=masked_value(fact)) for fact in facts]
+    return [voice("format.entry", name=fact_name(voice, policy, fact.key), value=_value(voice, fact)) for fact in facts]
+
+
+def _value(voice: Voice, fact: NewFact) -> str:
+    translated = f"{fact.key}.{fact.value}"
+    return voice(translated) if fact.key == Key.LEVEL and voice.knows(translated) else masked_value(fact)

@@ -66,8 +66,8 @@ def request_text(voice: Voice, policy: Policy, case: Case, key: str) -> str:
 
 def outcome_fact(voice: Voice, action: Action) -> NewFact:
     """What became of the customer's latest request on an order."""
-    goods = voice.series(item.title for item in action.items)
-    value = " ".join(filter(None, [action.order_id, voice(f"kind.{action.kind}"), goods, f"({action.status})"]))
+    outcome = voice(f"outcome.{action.status}")
+    value = voice("memory.outcome", order=action.order_id, kind=voice(f"kind.{action.kind}"), outcome=outcome)
     return NewFact(
         key=f"after_sales:{action.order_id}",
         value=value,

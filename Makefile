@@ -1,0 +1,47 @@
+PYTHON ?= python3
+PORT ?= 8000
+
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
+# With no conda tool to install Postgres, its binaries come from the `postgres` extra.
+POSTGRES := $(if $(shell command -v micromamba || command -v mamba || command -v conda),,postgres)
+
+.PHONY: run studio test test-servers test-llama lint eval bench lock
+
+run: .venv/.service
+	$(BIN)/changke serve --demo --port $(PORT)
+
+studio: .venv/.development
+	CHANGKE_DEMO=1 $(BIN)/langgraph dev
+
+test: .venv/.development
+	$(BIN)/pytest -q -n 2 --dist loadgroup
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+eval: .venv/.development
+	$(BIN)/python -m evals.memory_quality $(ARGS)
+
+bench: .venv/.development
+	$(BIN)/python -m evals.bench $(ARGS)
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra studio --extra postgres --group dev pyproject.toml --output-file requirements.lock
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Changke needs Python 3.11 or newer: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/.service: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --editable '.[$(POSTGRES)]'
+	touch $@
+
+.venv/.development: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --editable '.[studio,postgres]' --group dev
+	touch $@

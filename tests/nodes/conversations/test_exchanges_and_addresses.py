@@ -1,0 +1,81 @@
+import pytest
+
+from memory.business.catalogue import get_products
+
+
+def test_an_exchange_states_the_difference_and_takes_stock(shop, customer):
+    order = customer.has("SHIRT-M")
+    assert "15.00" in customer.say("衬衫小了，帮我换XL").answer
+    customer.say("确认")
+    assert customer.outcomes == [("exchange", order, "-15.00", "done")]
+    assert shop.read(get_products, ["SHIRT-XL"])[0].stock == 4
+
+
+def test_the_variant_is_asked_for_among_those_in_stock(customer):
+    customer.has("BOOTS-8")
+    asked = customer.say("I want to exchange my boots")
+    assert (asked.awaiting, [choice.message for choice in asked.choices]) == ("variant", ["8", "9"])
+    assert customer.say("size 9").pending_action["items"][0]["new_sku"] == "BOOTS-9"
+
+
+def test_a_sold_out_variant_is_refused_and_another_can_follow(customer):
+    customer.has("FAN-白色")
+    refused = customer.say("风扇换成黑色的")
+    assert refused.pending_action is None
+    assert "缺货" in refused.answer
+    assert customer.say("那就绿色吧").pending_action["items"][0]["new_sku"] == "FAN-绿色"
+
+
+def test_a_faulty_item_is_replaced_by_the_same(customer):
+    customer.has("FAN-白色")
+    proposal = customer.say("风扇坏了不转，给我换一个").pending_action
+    assert (proposal["items"][0]["new_sku"], proposal["amount"]) == ("FAN-白色", "0.00")
+
+
+def test_the_remembered_size_fills_the_variant(customer):
+    customer.has("SHIRT-M")
+    customer.say("我衣服一直穿L码")
+    assert customer.comes_back().say("衬衫尺码不对，想换货").pending_action["items"][0]["new_sku"] == "SHIRT-L"
+
+
+def test_an_exchanged_unit_cannot_be_refunded_too(customer):
+    customer.has("SHIRT-M")
+    customer.say("衬衫换成L码", "确认")
+    assert customer.say("衬衫退货，不喜欢").pending_action is None
+
+
+def test_a_refund_can_turn_into_an_exchange(customer):
+    customer.has("PAN-1")
+    order = customer.has("SHIRT-M", "PEN-1")
+    customer.say("衬衫太小了，退货", "还是换成L码吧", "确认")
+    assert customer.outcomes == [("exchange", order, "0.00", "done")]
+
+
+@pytest.mark.parametrize(
+    ("sku", "request_", "address"),
+    [
+        ("PAN-1", "收货地址写错了，帮我改一下", "山西省太原市小店区样板街77号3单元"),
+        ("TENT-1", "I need to change the delivery address", "310 Sample Road, Boise, ID 83702"),
+    ],
+)
+def test_an_address_is_shown_whole_only_while_it_is_confirmed(shop, customer, sku, request_, address):
+    order = customer.has(sku, status="paid")
+    assert customer.say(request_).awaiting == "address"
+    assert address in customer.say(address).answer
+    assert address not in customer.say("yes").answer
+    assert shop.order(order).address == address
+    assert "address" not in customer.facts
+
+
+def test_a_shipped_order_keeps_its_address_and_none_is_asked_for(customer):
+    customer.has("PAN-1", status="shipped")
+    reply = customer.say("我要改地址")
+    assert (reply.intent, reply.awaiting) == ("change_address", None)
+
+
+def test_the_same_address_serves_a_second_order(customer):
+    customer.has("PAN-1", status="paid")
+    second = customer.has("FAN-白色", status="paid")
+    customer.say("炒锅改寄到山西省太原市小店区样板街77号", "确认")
+    proposal = customer.say("风扇也改到同一个地址").pending_action
+    assert (proposal["order_id"], proposal["address"]) == (second, "山西省太原市小店区样板街77号")

@@ -1,0 +1,100 @@
+"""Corrections, digressions, fragments and getting stuck."""
+
+from itertools import pairwise
+
+import pytest
+
+
+@pytest.fixture
+def orders(customer):
+    return [customer.has(sku, days_ago=days) for sku, days in (("PAN-1", 1), ("FAN-白色", 2), ("SHIRT-M", 3))]
+
+
+@pytest.mark.parametrize("answer", ["2", "第二单", "风扇那个", "尾号{tail}", "{order}"])
+def test_an_order_is_picked_from_the_list(customer, orders, answer):
+    asked = customer.say("我想退货，用不上")
+    assert [choice.message for choice in asked.choices] == orders
+    reply = customer.say(answer.format(order=orders[1], tail=orders[1][-4:]))
+    assert (reply.awaiting, reply.selected_order) == ("confirmation", orders[1])
+
+
+def test_a_correction_moves_the_proposal_and_keeps_the_reason(customer, orders):
+    customer.say("炒锅退货，买重复了")
+    proposal = customer.say("不对，我说的是风扇").pending_action
+    assert (proposal["order_id"], proposal["reason"]) == (orders[1], "买重复了")
+
+
+def test_a_correction_may_follow_a_bare_no(customer, orders):
+    assert customer.say("炒锅退货，买重复了", "不对").pending_action is None
+    assert customer.say("是衬衫").pending_action["order_id"] == orders[2]
+
+
+def test_goods_named_in_a_reason_do_not_move_the_task(customer, orders):
+    assert customer.say("衬衫退货", "颜色和我的风扇不搭").pending_action["order_id"] == orders[2]
+
+
+def test_a_question_in_the_middle_is_answered_and_the_task_comes_back(customer, orders):
+    customer.say("我要退炒锅")
+    aside = customer.say("对了，满多少免运费？")
+    assert ("68" in aside.answer, aside.awaiting, aside.intent) == (True, "reason", "policy_question")
+    assert customer.say("太大了").pending_action["order_id"] == orders[0]
+
+
+def test_asking_about_another_order_does_not_move_the_proposal(customer, orders):
+    customer.has("TV-1", status="shipped", tracking=["到达石家庄"])
+    proposal = customer.say("炒锅退货，不喜欢").pending_action
+    aside = customer.say("我的电视到哪了？")
+    assert "石家庄" in aside.answer
+    assert aside.pending_action == proposal
+
+
+@pytest.mark.parametrize("words", ["算了", "不退了，我留着用", "never mind"])
+def test_giving_up_ends_the_task(customer, orders, words):
+    assert customer.say("我要退炒锅", words).awaiting is None
+    assert customer.say("好的").awaiting is None
+
+
+def test_a_question_and_a_request_in_one_message_are_both_served(customer):
+    boots = customer.has("BOOTS-8", status="paid")
+    customer.has("TENT-1", status="shipped", tracking=["Left the Fargo hub"])
+    reply = customer.say("Where is my tent? Also please cancel the boots")
+    assert "Fargo" in reply.answer
+    assert reply.pending_action["order_id"] == boots
+
+
+def test_two_orders_in_one_request_each_get_their_own_yes(customer, orders):
+    customer.say("炒锅和风扇都退了吧，用不上")
+    assert customer.say("确认").awaiting == "confirmation"
+    assert len(customer.outcomes) == 1
+    customer.say("确认")
+    assert {action.order_id for action in customer.actions} == set(orders[:2])
+
+
+def test_a_request_may_come_in_fragments(customer, orders):
+    reply = customer.say("那个风扇", "噪音太大了", "想退掉")
+    assert (reply.pending_action["order_id"], reply.pending_action["reason"]) == (orders[1], "噪音太大了")
+
+
+def test_the_same_question_gets_choices_and_then_an_offer_of_staff(customer):
+    customer.has("PAN-1", status="shipped", tracking=["到达石家庄"])
+    replies = [customer.say("我的快递到哪了") for _ in range(6)]
+    assert all(before.answer != after.answer for before, after in pairwise(replies))
+    assert replies[2].awaiting == "intent"
+    assert "人工" in replies[3].answer
+    assert not any(reply.handoff for reply in replies)
+
+
+def test_a_task_that_stalls_three_times_goes_to_staff(customer, orders):
+    customer.say("我要退货")
+    assert [customer.say("不知道").handoff for _ in range(3)] == [False, False, True]
+    assert customer.tickets[0].cause == "stalled"
+
+
+def test_chat_is_no_stall(customer, orders):
+    customer.say("我要退货")
+    assert not any(customer.say(line).handoff for line in ["今天好冷啊", "我家猫在睡觉", "周末想去看电影"] * 3)
+
+
+def test_an_address_in_the_other_language_does_not_switch_the_conversation(customer):
+    customer.has("PAN-1", status="paid")
+    assert "改寄到" in customer.say("我要改地址", "310 Sample Road, Boise, ID 83702").answer
