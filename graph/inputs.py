@@ -10,6 +10,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
 from memory.errors import Forbidden, InvalidInput
+from memory.session.sessions import Arrival
 from memory.text.limits import checked_id, checked_text
 from nodes.turn import Incoming
 
@@ -27,6 +28,20 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Served:
+    """What a LangGraph server knows of a run. It is bound to the graph, since a client writes the run's config."""
+
+    # The customer whose token made the run.
+    customer: str | None = None
+    # Stands in for a message's id, so that a run which the server tries again does nothing twice.
+    run_id: str | None = None
+    arrival: Arrival | None = None
+
+
+NOT_SERVED = Served()
+
+
+@dataclass(frozen=True)
 class Checked:
     thread_id: str
     user_id: str | None
@@ -36,7 +51,7 @@ class Checked:
     graph_input: Any
 
 
-def check(given: Any, config: RunnableConfig) -> Checked:
+def check(given: Any, config: RunnableConfig, served: Served) -> Checked:
     configurable = config.get("configurable", {})
     if configurable.get("thread_id") is None:
         raise InvalidInput('a thread_id is required: pass {"configurable": {"thread_id": ...}}')
@@ -45,15 +60,18 @@ def check(given: Any, config: RunnableConfig) -> Checked:
     if isinstance(given, Command):
         if given.update or given.goto:
             raise Forbidden("a Command may only resume: the state is a view of the rows, and cannot be set")
-        return Checked(thread_id, None, None, call.on_text, given)
-    if given is None:
-        return Checked(thread_id, None, None, call.on_text, None)
+        if given.resume is None:
+            raise InvalidInput("a Command must hold a decision to resume with")
+    if given is None or isinstance(given, Command):
+        return Checked(thread_id, served.customer, None, call.on_text, given)
     if not isinstance(given, Mapping):
         raise InvalidInput("the input must have `messages`, and on a thread's first turn `user_id`")
 
-    user_id = None if given.get("user_id") in (None, "") else checked_id(given["user_id"], "user_id")
+    user_id = served.customer if given.get("user_id") in (None, "") else checked_id(given["user_id"], "user_id")
+    if served.customer not in (None, user_id):
+        raise Forbidden("this token is for another customer")
     message = _last_user_message(given.get("messages"))
-    own_id = None if message.id is None else checked_id(message.id, "the message's id")
+    own_id = served.run_id if message.id is None else checked_id(message.id, "the message's id")
     # A message's own id is unique only within its thread; a message_id is unique for the customer.
     message_id = call.message_id or (own_id and f"{thread_id}:{own_id}")
     text = checked_text(message.text)
@@ -67,7 +85,7 @@ def _last_user_message(messages: Any) -> HumanMessage:
     """System and assistant messages from a client are never taken in."""
     try:
         converted = convert_to_messages(messages if isinstance(messages, list) else [messages])
-    except (ValueError, TypeError, NotImplementedError):
+    except (ValueError, TypeError, KeyError, NotImplementedError):
         raise InvalidInput("`messages` must be a list of messages") from None
     for message in reversed(converted):
         if isinstance(message, HumanMessage):

@@ -1,14 +1,18 @@
 """A compiled graph whose every run is one turn: checked, owned, alone on its thread, and checkpointed once."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import aclosing
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self, cast
 
 from langchain_core.runnables import RunnableConfig
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RESUMING
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
-from graph.inputs import Checked, check
-from memory.db.fence import FENCE_KEY, Fence
+from graph.inputs import NOT_SERVED, Checked, Served, check
+from graph.saving import TurnSaver
+from memory.db.fence import Fence
 from memory.db.locks import Lease, ThreadLocks
 from memory.offload import offload
 from memory.session.sessions import Arrival, admit
@@ -16,55 +20,100 @@ from nodes.services import Services
 from nodes.state import Input, State
 from nodes.turn import Turn
 
-_TURN_KEY = "__changke_turn"
 # A turn is atomic, so breakpoints inside it are ignored.
 _FORCED = {"durability": "exit", "interrupt_before": (), "interrupt_after": ()}
+_END = object()
+
+
+def saver_of(config: RunnableConfig) -> TurnSaver:
+    return cast(TurnSaver, config["configurable"][CONFIG_KEY_CHECKPOINTER])
 
 
 def turn_of(config: RunnableConfig) -> Turn:
-    return cast(Turn, config["configurable"][_TURN_KEY])
+    """The turn rides on its saver, since any key of our own would be shown in debug streams."""
+    return saver_of(config).turn
 
 
 class TurnGraph(CompiledStateGraph[State, None, Input, State]):
-    """`invoke`, `batch` and the event streams all go through `stream` or `astream`."""
+    """`invoke`, `batch` and the event streams all go through `stream` or `astream`.
 
-    def __init__(self, *, services: Services, locks: ThreadLocks, **graph: Any) -> None:
+    A turn that has begun is finished and stored, even if its stream is closed or its caller cancelled.
+    """
+
+    def __init__(self, *, services: Services, locks: ThreadLocks, served: Served = NOT_SERVED, **graph: Any) -> None:
         super().__init__(**graph)
         self.services = services
         self.locks = locks
+        self.served = served
 
     @classmethod
     def around(cls, graph: CompiledStateGraph[Any, Any, Any, Any], services: Services, locks: ThreadLocks) -> Self:
         parts = {name: part for name, part in vars(graph).items() if name != "__orig_class__"}
         return cls(services=services, locks=locks, **parts)
 
+    def copy(self, update: dict[str, Any] | None = None) -> Self:
+        """Servers put their own saver into a copy, and that one would know of no lock, erasure or pruning."""
+        return super().copy({**(update or {}), "checkpointer": self.checkpointer})
+
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:  # type: ignore[override]
-        run = check(input, self._with_own(config))
+        run = self._check(input, config)
         arrival = self._admit(run)
         with self.locks.hold(run.thread_id) as lease:
-            yield from super().stream(run.graph_input, self._for_turn(config, run, arrival, lease), **options | _FORCED)
+            chunks = super().stream(run.graph_input, self._for_turn(config, run, arrival, lease), **options | _FORCED)
+            try:
+                # `yield from` would pass a close on to the run.
+                for chunk in chunks:  # noqa: UP028
+                    yield chunk
+            finally:
+                deque(chunks, maxlen=0)
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:  # type: ignore[override]
-        run = check(input, self._with_own(config))
+        run = self._check(input, config)
         arrival = await offload(self._admit, run)
-        async with self.locks.ahold(run.thread_id) as lease:
-            chunks = super().astream(run.graph_input, self._for_turn(config, run, arrival, lease), **options | _FORCED)
-            # An abandoned stream must write its checkpoint before the lock goes.
-            async with aclosing(cast(AsyncGenerator[Any], chunks)):
-                async for chunk in chunks:
-                    yield chunk
+        run_graph = super().astream
+        chunks: asyncio.Queue[Any] = asyncio.Queue()
+        begun = False
 
-    def _with_own(self, config: RunnableConfig | None) -> RunnableConfig:
-        """The call's settings, over any that `with_config` bound."""
-        bound, given = self.config or {}, config or {}
-        return {"configurable": {**bound.get("configurable", {}), **given.get("configurable", {})}}
+        async def take_turn() -> None:
+            nonlocal begun
+            async with self.locks.ahold(run.thread_id) as lease:
+                begun = True
+                for_turn = self._for_turn(config, run, arrival, lease)
+                async for chunk in run_graph(run.graph_input, for_turn, **options | _FORCED):
+                    chunks.put_nowait(chunk)
+
+        # In a task of its own, the turn and its lock do not depend on how, or whether, the stream is read.
+        turn = asyncio.create_task(take_turn())
+        turn.add_done_callback(lambda _: chunks.put_nowait(_END))
+        try:
+            while (chunk := await chunks.get()) is not _END:
+                yield chunk
+        except BaseException:
+            if not begun:
+                turn.cancel()
+            await asyncio.shield(asyncio.gather(turn, return_exceptions=True))
+            raise
+        turn.result()
+
+    def _check(self, given: Any, config: RunnableConfig | None) -> Checked:
+        """The call's settings count over any that `with_config` bound."""
+        bound, own = (self.config or {}).get("configurable", {}), (config or {}).get("configurable", {})
+        return check(given, {"configurable": {**bound, **own}}, self.served)
 
     def _admit(self, run: Checked) -> Arrival:
         with self.services.database.connection() as conn:
-            return admit(conn, run.thread_id, run.user_id, self.services.clock.now())
+            arrival = admit(conn, run.thread_id, run.user_id, self.services.clock.now())
+        # The run may have waited in a server's queue, while replies were written or the customer was erased.
+        earlier = self.served.arrival
+        return earlier if earlier and earlier.user_id == arrival.user_id else arrival
 
     def _for_turn(self, config: RunnableConfig | None, run: Checked, arrival: Arrival, lease: Lease) -> RunnableConfig:
         fence = Fence(lease.guard, arrival.user_id, arrival.epoch)
         turn = Turn(self.services, run.thread_id, fence, arrival.turns, run.incoming, run.on_text)
-        ours = {"thread_id": run.thread_id, FENCE_KEY: fence, _TURN_KEY: turn}
+        ours = {
+            "thread_id": run.thread_id,
+            CONFIG_KEY_CHECKPOINTER: TurnSaver(cast(BaseCheckpointSaver[str], self.checkpointer), turn),
+            # LangGraph would drop a message that comes under the last run's id.
+            CONFIG_KEY_RESUMING: run.incoming is None,
+        }
         return {**(config or {}), "configurable": {**(config or {}).get("configurable", {}), **ours}}

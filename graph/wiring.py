@@ -9,7 +9,7 @@ from langgraph._internal._runnable import RunnableCallable
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START, StateGraph
 
-from graph.turns import TurnGraph, turn_of
+from graph.turns import TurnGraph, saver_of, turn_of
 from memory.db.locks import ThreadLocks
 from memory.offload import offload
 from nodes.answer import answer
@@ -26,7 +26,7 @@ from nodes.turn import Turn
 from nodes.writeback import writeback
 
 
-def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckpointSaver[str] | None) -> TurnGraph:
+def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckpointSaver[str]) -> TurnGraph:
     builder = StateGraph(State, input_schema=Input)
     for node in (load_profile, compress_history, route_intent, answer, prepare_action, settle_action):
         builder.add_node(node.__name__, _runnable(node))
@@ -70,9 +70,11 @@ def _runnable(node: Callable[[State, Turn], State]) -> RunnableCallable:
     """One body for sync and async callers. Async ones run it on our own threads, so a slow model starves nobody."""
 
     def run(state: State, config: RunnableConfig) -> State:
-        turn = turn_of(config)
-        turn.path.append(node.__name__)
-        return node(state, turn)
+        saver = saver_of(config)
+        saver.turn.path.append(node.__name__)
+        update = node(state, saver.turn)
+        saver.is_whole = node is writeback
+        return update
 
     async def run_async(state: State, config: RunnableConfig) -> State:
         work = asyncio.ensure_future(offload(run, state, config))
