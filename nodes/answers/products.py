@@ -8,6 +8,7 @@ from memory.text.terms import terms
 from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, quote_knowledge, say_by_model
 from nodes.dialogue.records import Task
 from nodes.language.slots import match_products, match_variants, name_variants, product_aspects
+from nodes.language.topics import Topic
 from nodes.reply import Source
 from nodes.turn import Turn
 from nodes.wording.proposals import MOST_VARIANTS
