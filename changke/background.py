@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from changke.demo import stock_demo_shop
 from changke.settings import Settings
+from changke.webhook import TicketWebhook
 from memory.business.knowledge import index_knowledge
+from memory.business.shop import OwnTables
 from memory.customer.indexing import index_messages
 from memory.session.expiry import sweep
 from nodes.notices import announce_outcome
@@ -41,13 +43,19 @@ def standing_jobs(services: Services, settings: Settings) -> list[Job]:
         while index_knowledge(database, embedder) + index_messages(database, embedder) >= 100:
             pass
 
-    return [
+    jobs = [
         Job("index", index, 1),
         Job("outbox", lambda: send_next_action(services), 1),
         Job("summaries", services.assistant.rewrite_summaries, 1),
         Job("idle facts", lambda: services.assistant.extract_idle_facts(clock.now() - lifetimes.task), idle_check),
         Job("expiry", expire, idle_check),
     ]
+    if not isinstance(services.shop, OwnTables):
+        jobs.append(Job("case reports", services.outbox.report_next_case, 1))
+    if settings.webhook_url and settings.webhook_secret:
+        webhook = TicketWebhook(database, clock, str(settings.webhook_url), settings.webhook_secret.get_secret_value())
+        jobs.append(Job("webhook", webhook.send_next, 1))
+    return jobs
 
 
 def send_next_action(services: Services) -> bool:

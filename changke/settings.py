@@ -33,6 +33,10 @@ class Settings(BaseSettings):
     timezone: ZoneInfo = ZoneInfo("Asia/Shanghai")
     policy: Path | None = None
 
+    shop_url: HttpUrl | None = None
+    shop_secret: SecretStr | None = None
+    shop_timeout: float = Field(default=5, gt=0, le=120)
+
     openai_api_key: SecretStr | None = Field(default=None, validation_alias=AliasChoices("openai_api_key"))
     openai_base_url: str | None = Field(default=None, validation_alias=AliasChoices("openai_base_url"))
     model: str = "gpt-4o-mini"
@@ -62,11 +66,11 @@ class Settings(BaseSettings):
     max_turns: Count | None = None
     max_queue: int = Field(default=1000, ge=0)
     rate_limit: Count = 300
-    webhook_url: HttpUrl | None = None
     webhook_secret: SecretStr | None = None
+    webhook_url: HttpUrl | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    @field_validator("secret")
+    @field_validator("secret", "shop_secret", "webhook_secret")
     @classmethod
     def _is_long(cls, secret: SecretStr | None) -> SecretStr | None:
         if secret is not None and not re.fullmatch(r"[!-~]{32,}", secret.get_secret_value()):
@@ -79,6 +83,13 @@ class Settings(BaseSettings):
         if guests and earlier.data.get("secret") is None:
             raise ValueError("guests' tokens are signed with CHANGKE_SECRET, so set that too")
         return guests
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _can_be_signed(cls, url: HttpUrl | None, earlier: ValidationInfo) -> HttpUrl | None:
+        if url and earlier.data.get("webhook_secret") is None:
+            raise ValueError("its requests are signed with CHANGKE_WEBHOOK_SECRET, so set that too")
+        return url
 
     @field_validator("allowed_origins", mode="before")
     @classmethod

@@ -18,7 +18,7 @@ from memory.db.database import Connection
 from memory.errors import Forbidden, NotFound
 from memory.offload import offload
 
-# More threads than this only contend for the interpreter, unless they are waiting on a model.
+# More threads than this only contend for the interpreter, unless they are waiting on a model or on the shop.
 TURNS_AT_ONCE = 48
 # A chat page polls, so a customer makes many requests for each message.
 REQUESTS_PER_MESSAGE = 10
@@ -29,8 +29,8 @@ class Service:
     def __init__(self, agent: Agent | Callable[[], Agent], settings: Settings) -> None:
         self.settings = settings
         self.metrics = Metrics()
-        waiting_on_model = settings.model_concurrency if settings.openai_api_key else 0
-        self.turns = TurnQueue(settings.max_turns or TURNS_AT_ONCE + waiting_on_model, settings.max_queue)
+        on_the_network = settings.model_concurrency if settings.openai_api_key or settings.shop_url else 0
+        self.turns = TurnQueue(settings.max_turns or TURNS_AT_ONCE + on_the_network, settings.max_queue)
         self.message_rate = RateLimit(settings.rate_limit)
         self.request_rate = RateLimit(settings.rate_limit * REQUESTS_PER_MESSAGE)
         self.guest_rate = RateLimit(GUESTS_PER_MINUTE)
