@@ -31,7 +31,7 @@ def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = ()) -> Con
     if len(reply) <= _LONGEST_YES and _NAME not in reply:
         marked = _mark_names(reply, [_DECORATION.sub("", fold(name)).strip() for name in names], grammar)
         clauses = [tokens for clause in _BREAK.split(marked) if (tokens := _TOKEN.findall(clause))]
-        if grammar["doubtful"].fullmatch(_spell([token for tokens in clauses for token in tokens])):
+        if grammar["doubtful"].fullmatch(",".join(map(_spell, clauses))):
             return "unclear"
         verdicts = [_agrees(tokens, grammar) for tokens in clauses]
         if None not in verdicts:
@@ -67,7 +67,9 @@ def _mark_names(reply: str, names: list[str], grammar: Patterns) -> str:
             marked = _mark(marked, f"#?{re.escape(name.lstrip('#'))}")
         elif amount := _AMOUNT.fullmatch(name):
             cents = (amount[2] or "").rstrip("0")
-            marked = _mark(marked, rf"[$¥€£]?{amount[1]}" + (rf"\.{cents}0*" if cents else r"(?:\.0+)?"))
+            figure = amount[1] + (rf"\.{cents}0*" if cents else r"(?:\.0+)?")
+            # A bare whole number may be a quantity, so it needs a sign of being money.
+            marked = _mark(marked, rf"[$¥€£]{figure}|{figure}(?= ?(?:元|块|dollars))|(?=[\d,]+\.\d){figure}")
         else:
             forms = sorted({form for form in _short_forms(name) if not grammar["not_a_name"].fullmatch(form)}, key=len)
             before = marked

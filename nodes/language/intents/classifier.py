@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
 
@@ -16,10 +16,14 @@ logger = logging.getLogger(__name__)
 
 _TUNED_FOR = "paraphrase-multilingual-MiniLM-L12-v2-int8"
 _TOPICS = tuple(Topic)
-_SAME_INTENT = np.array([[first.intent == second.intent for second in _TOPICS] for first in _TOPICS], dtype=np.float32)
+# Doubt between topics of one intent is no doubt, except for those that `other` lumps in with pleasantries.
+_GROUPS = np.array([topic if topic in (Topic.WITHDRAW, Topic.RESUME) else topic.intent for topic in _TOPICS])
+_ALIKE = (_GROUPS[:, None] == _GROUPS).astype(np.float32)
 _SHARPNESS = 5.0  # turns the machine's margins into log odds
-_MEANING_WEIGHT = 3.0
+_MEANING_WEIGHT = 1.6
+_NO_TOPIC_MARGIN = -0.45  # the best of poor fits is still a poor fit
 _CONFIDENT = 0.95  # from here on the embedding seldom changes the answer, so it is not computed
+_FAMILIAR = 0.25  # with a smaller share of its features known, a message is read with less confidence
 _PENALTY = 4.0
 
 # A topic that starts something needs a word for it: a fault alone is no wish for a refund.
@@ -32,14 +36,23 @@ _NAMED_BY = {
     Topic.FORGET: {"erase"},
     Topic.REFUND_PROGRESS: {"refund", "money", "sent_back"},
 }
-# A negated action is not wanted, "that refund from before" names its matter, and a question states no fact.
-_RULED_OUT_BY = {
-    Topic.REFUND: {"no_refund"},
-    Topic.REFUND_PROGRESS: {"no_refund"},
-    Topic.EXCHANGE: {"no_exchange", "other_change"},
-    Topic.CANCEL: {"no_cancel", "was_cancelled", "other_cancel"},
-    Topic.CHANGE_ADDRESS: {"no_change", "was_changed", "was_cancelled", "other_change"},
-    Topic.COMPLAINT: {"no_complaint"},
+# What is negated is not wanted, however often the message names it.
+_NEGATED_BY = {
+    Topic.REFUND: "no_refund",
+    Topic.REFUND_PROGRESS: "no_refund",
+    Topic.RETURN_HOW: "no_refund",
+    Topic.EXCHANGE: "no_exchange",
+    Topic.EXCHANGE_PROGRESS: "no_exchange",
+    Topic.CANCEL: "no_cancel",
+    Topic.CHANGE_ADDRESS: "no_change",
+    Topic.COMPLAINT: "no_complaint",
+}
+# What is over, or is done to something else, is no request; a question states no fact; a named matter is no "that".
+_UNLIKELY_WITH = {
+    Topic.REFUND: {"was_refunded"},
+    Topic.EXCHANGE: {"other_change"},
+    Topic.CANCEL: {"was_cancelled", "other_cancel"},
+    Topic.CHANGE_ADDRESS: {"no_address", "was_changed", "was_cancelled", "other_change"},
     Topic.RESUME: {"refund", "exchange", "cancel", "address", "parcel", "invoice"},
     Topic.STATEMENT: {"yes_no", "what", "when"},
 }
@@ -77,20 +90,15 @@ class Classifier:
     def guess(self, text: str, *, excluded: Collection[Topic] = (), embed: bool = True) -> Guess:
         grams = self._grams()
         features = grams.featurize(text)
-        scores = _SHARPNESS * grams.scores(features)
-        for topic, concepts in _NAMED_BY.items():
-            if features.concepts.isdisjoint(concepts):
-                scores[_TOPICS.index(topic)] -= _PENALTY
-        for topic, concepts in _RULED_OUT_BY.items():
-            if not features.concepts.isdisjoint(concepts):
-                scores[_TOPICS.index(topic)] -= _PENALTY
+        scores = _SHARPNESS * grams.scores(features) - _penalties(features.concepts)
         for topic in excluded:
             scores[_TOPICS.index(topic)] = -np.inf
-        guess = _best(scores)
+        guess = _best(scores, _SHARPNESS)
+        guess = replace(guess, confidence=guess.confidence * min(grams.familiarity(features) / _FAMILIAR, 1))
         if embed and self._meaning is not None and guess.confidence < _CONFIDENT:
             vectors = self._embedder.embed([text])
             if vectors is not None:
-                return _best(scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0]))
+                return _best(scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0]), _SHARPNESS + _MEANING_WEIGHT)
         return guess
 
     def _can_embed(self) -> bool:
@@ -104,7 +112,18 @@ class Classifier:
             return self._gram_model
 
 
-def _best(scores: Scores) -> Guess:
+def _penalties(concepts: frozenset[str]) -> Scores:
+    counts = [
+        (topic in _NAMED_BY and concepts.isdisjoint(_NAMED_BY[topic]))
+        + (not concepts.isdisjoint(_UNLIKELY_WITH.get(topic, ())))
+        + 2 * (_NEGATED_BY.get(topic) in concepts)
+        for topic in _TOPICS
+    ]
+    return _PENALTY * np.array(counts, dtype=np.float32)
+
+
+def _best(scores: Scores, scale: float) -> Guess:
     odds = np.exp(scores - scores.max())
     best = int(odds.argmax())
-    return Guess(_TOPICS[best], float(_SAME_INTENT[best] @ odds / odds.sum()))
+    none_fits = np.exp(scale * _NO_TOPIC_MARGIN - scores.max())
+    return Guess(_TOPICS[best], float(_ALIKE[best] @ odds / (odds.sum() + none_fits)))

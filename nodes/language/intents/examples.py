@@ -15,7 +15,7 @@ LANGUAGES: tuple[Language, ...] = ("zh", "en")
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)\}")
-_MOST_PER_TEMPLATE = 14
+_EMBEDDED_WORDINGS = 5  # further wordings of a template add little meaning, and cost time
 _SOCIAL = {Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE}
 
 
@@ -23,7 +23,7 @@ _SOCIAL = {Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE}
 class Example:
     text: str
     topic: Topic
-    variant: int  # counts the examples made from one line, from 0
+    embedded: bool  # whether the embedding half learns from it too
 
 
 def example_files(language: Language) -> list[Traversable]:
@@ -43,27 +43,31 @@ def load_examples() -> list[Example]:
 
 def wordings(template: str) -> Iterator[str]:
     """All that a template of `(a|b)` choices stands for."""
-    pieces = [piece.split("|") if index % 2 else [piece] for index, piece in enumerate(_CHOICE.split(template))]
-    return ("".join(chosen) for chosen in product(*pieces))
+    return ("".join(chosen) for chosen in product(*_pieces(template)))
+
+
+def _pieces(template: str) -> list[list[str]]:
+    return [piece.split("|") if index % 2 else [piece] for index, piece in enumerate(_CHOICE.split(template))]
 
 
 def _sample(line: str, topic: Topic, slots: Mapping[str, list[str]]) -> Iterator[Example]:
     # Seeded by the line, so that editing one line leaves the others' examples as they were.
     chance = random.Random(line)
-    wanted = min(1 + line.count("|") + 2 * line.count("{"), _MOST_PER_TEMPLATE)
-    texts = dict.fromkeys(_fill(line, slots, chance) for _ in range(2 * wanted))
-    for variant, text in enumerate(list(texts)[:wanted]):
-        yield Example(text.strip(), topic, variant)
+    pieces = [chance.sample(options, len(options)) for options in _pieces(line)]
+    # Taking each choice's options in turn uses every one of them.
+    wanted = max(map(len, pieces)) + line.count("(") + line.count("{")
+    drafts = ("".join(options[turn % len(options)] for options in pieces) for turn in range(wanted))
+    for variant, text in enumerate(dict.fromkeys(_fill(draft, slots, chance) for draft in drafts)):
+        yield Example(text.strip(), topic, embedded=variant < _EMBEDDED_WORDINGS)
         # People wrap a request in greetings and thanks, which must not decide its topic.
         if variant % 4 == 0 and topic not in _SOCIAL:
             wrapped = _fill("{wrapped}", slots, chance).replace("…", text.strip())
-            yield Example(wrapped, topic, _MOST_PER_TEMPLATE + variant)
+            yield Example(wrapped, topic, embedded=False)
 
 
 def _fill(template: str, slots: Mapping[str, list[str]], chance: random.Random) -> str:
-    while _CHOICE.search(template):
-        template = _CHOICE.sub(lambda choice: chance.choice(choice[1].split("|")), template)
-    return _SLOT.sub(lambda slot: _fill(chance.choice(slots[slot[1]]), slots, chance), template)
+    chosen = _CHOICE.sub(lambda choice: chance.choice(choice[1].split("|")), template)
+    return _SLOT.sub(lambda slot: _fill(chance.choice(slots[slot[1]]), slots, chance), chosen)
 
 
 def _sections(text: str) -> dict[str, list[str]]:

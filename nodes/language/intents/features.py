@@ -11,6 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from memory.text.normalize import fold
+from memory.text.patterns import Patterns
 from nodes.language.intents.examples import wordings
 from nodes.language.patterns import load_words
 
@@ -22,6 +23,11 @@ _BREAKS = frozenset(",.!;。、\n ")
 _BREAK = ","
 _EDGE = 200  # a long message says what it wants at its start or its end
 _SHORTEST_TYPO = 5
+_MENTIONS = Patterns("nodes.language.intents", "mentions.toml")
+_MERE_MENTIONS = (
+    *("no_refund", "no_cancel", "no_exchange", "no_change", "no_complaint"),
+    *("was_refunded", "was_cancelled", "was_changed", "other_change"),
+)
 
 
 @dataclass(frozen=True)
@@ -39,9 +45,10 @@ class Featurizer:
         self._concepts, self._prefixes = _lexicon()
 
     def __call__(self, text: str) -> Features:
-        tokens, concepts = self._find_concepts([self._respell(token) for token in _tokenize(text)])
-        grams = {f"@{concept}" for concept in concepts}
-        named = sorted(set(concepts) - {_BREAK})
+        plain = _plain(text)
+        tokens, concepts = self._find_concepts([self._respell(_shape(token)) for token in _TOKEN.findall(plain)])
+        named = sorted({*concepts, *(name for name in _MERE_MENTIONS if _MENTIONS[name].search(plain))} - {_BREAK})
+        grams = {f"@{concept}" for concept in named}
         grams.update(f"@{first}>{second}" for first, second in pairwise([_BREAK, *concepts, _BREAK]))
         grams.update(f"@{first}+{second}" for first, second in combinations(named, 2))
         grams.update(tokens)
@@ -58,8 +65,7 @@ class Featurizer:
             elif len(token) > 4 and token.isalpha():
                 marked = f"<{token}>"
                 grams.update(f"~{marked[start : start + 5]}" for start in range(len(marked) - 4))
-        grams -= {_BREAK, f"@{_BREAK}"}
-        return Features(frozenset(grams), frozenset(named))
+        return Features(frozenset(grams - {_BREAK}), frozenset(named))
 
     def _respell(self, token: str) -> str:
         if len(token) < _SHORTEST_TYPO or token in self._known:
@@ -93,14 +99,14 @@ def known_words(texts: Iterable[str]) -> list[str]:
     return [word for word, _ in words.most_common()]
 
 
-def _tokenize(text: str) -> list[str]:
-    """Chinese characters and Latin words; all breaks look alike, as do all numbers and all ids."""
+def _plain(text: str) -> str:
     if len(text) > 2 * _EDGE:
         text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-    return [_shape(token) for token in _TOKEN.findall(_NOISE.sub("", fold(text)))]
+    return _NOISE.sub("", fold(text))
 
 
 def _shape(token: str) -> str:
+    """All breaks look alike, as do all numbers and all ids."""
     if token in _BREAKS:
         return _BREAK
     if token == "?" or token.isalpha():

@@ -20,10 +20,11 @@ from nodes.language.topics import Topic
 
 Scores = NDArray[np.float32]  # one for each topic, in the order of `Topic`
 
-_SOURCES = ("concepts.toml", "examples.py", "features.py", "models.py", "training.py")
-_EMBEDDED_VARIANTS = 4  # further wordings of a template add little meaning, and cost time
+_SOURCES = ("concepts.toml", "examples.py", "features.py", "mentions.toml", "models.py", "training.py")
 _BATCH = 32
-_UNSEEN_RARITY = 2.0
+_UNSEEN_SQUARE = 2.0
+_NEIGHBOURHOOD = 20  # the higher, the nearer an example must be to count
+_VOTE_WEIGHT = 0.25
 
 
 class EmbedderUnavailableError(Exception):
@@ -42,9 +43,14 @@ class GramModel:
     def scores(self, features: Features) -> Scores:
         rows = np.array(sorted(self._rows[gram] for gram in features.grams if gram in self._rows), dtype=np.intp)
         # Unseen features count towards the length, so that a message in unfamiliar words scores low on every topic.
-        length = (self._squares[rows].sum() + _UNSEEN_RARITY * (len(features.grams) - len(rows))) ** 0.5
+        length = (self._squares[rows].sum() + _UNSEEN_SQUARE * (len(features.grams) - len(rows))) ** 0.5
         scores: Scores = self._weights[rows].sum(axis=0) / max(length, 1) + self._bias
         return scores
+
+    def familiarity(self, features: Features) -> float:
+        """The share of the wording that some example has too."""
+        known = [gram in self._rows for gram in features.grams if not gram.startswith("@")]
+        return sum(known) / len(known) if known else 1.0
 
 
 class MeaningModel:
@@ -52,9 +58,13 @@ class MeaningModel:
         space = hashlib.sha256(embedder.name.encode()).hexdigest()[:8]
         with np.load(_cached(folder, f"meaning-{space}", lambda model: _train_meaning(model, embedder))) as arrays:
             self._weights, self._bias = arrays["weights"], arrays["bias"]
+            self._vectors, self._labels = arrays["vectors"], arrays["labels"]
 
     def scores(self, vector: NDArray[np.float32]) -> Scores:
-        scores: Scores = vector @ self._weights + self._bias
+        """Linear margins, and a vote of the nearest examples, which suits scattered topics such as small talk."""
+        nearness = np.exp(_NEIGHBOURHOOD * (self._vectors @ vector - 1))
+        votes = np.log(np.bincount(self._labels, nearness)).astype(np.float32)
+        scores: Scores = vector @ self._weights + self._bias + _VOTE_WEIGHT * (votes - votes.max())
         return scores
 
 
@@ -78,7 +88,7 @@ def _train(*paths: Path) -> None:
 
 
 def _train_meaning(model: Path, embedder: Embedder) -> None:
-    chosen = (example for example in load_examples() if example.variant < _EMBEDDED_VARIANTS)
+    chosen = (example for example in load_examples() if example.embedded)
     examples = sorted(chosen, key=lambda example: len(example.text))  # like lengths need the least padding
     batches = []
     for start in range(0, len(examples), _BATCH):

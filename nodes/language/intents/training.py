@@ -21,7 +21,7 @@ from nodes.language.topics import Topic
 Arrays = dict[str, NDArray[Any]]
 Row = tuple[NDArray[np.intp] | slice, NDArray[np.float32]]  # an example's columns, and its values in them
 
-_CONCEPT_EMPHASIS = 1.0
+_CONCEPT_EMPHASIS = 1.3
 _COMMON_CHARACTERS = range(0x4E00, 0x9FA6)
 _BIAS_INPUT = 0.3  # a small constant input, so that the bias learns no faster than a feature
 
@@ -54,9 +54,9 @@ def fit_grams() -> Arrays:
 
 
 def fit_meaning(vectors: NDArray[np.float32], labels: NDArray[np.int64]) -> Arrays:
-    """Weights for the examples' embeddings."""
+    """Weights for the examples' embeddings, and the embeddings themselves for finding neighbours."""
     weights, bias = _fit([(slice(None), vector) for vector in vectors], labels.tolist(), vectors.shape[1], passes=20)
-    return {"weights": weights, "bias": bias}
+    return {"weights": weights, "bias": bias, "vectors": vectors, "labels": labels}
 
 
 def _fit(

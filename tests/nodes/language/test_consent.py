@@ -1,0 +1,146 @@
+import random
+from typing import get_args
+
+import pytest
+
+from nodes.language.consent import ConsentKind, read_consent
+
+KINDS = get_args(ConsentKind)
+AGREEMENTS = [
+    *[
+        "好的",
+        "嗯嗯",
+        "對的，確認",
+        "可以的 谢谢亲",
+        "这次没问题了",
+        "行吧",
+        "ＯＫ",
+        "👍🏻",
+        "好的^_^",
+        "hao de",
+        "那就这么办吧",
+    ],
+    *["Yes", "yesss!", "Yep, that's the plan", "That'll work nicely, thank you", "All the details look correct."],
+    *["I approve", "please go ahead", "no problem", "Sure thing :)", "That’s precisely what I asked for"],
+]
+NOT_AGREEMENTS = [
+    *[
+        "",
+        "  ",
+        "谢谢",
+        "哦",
+        "你好",
+        "可以吗",
+        "对吧",
+        "好的？",
+        "好的，但是运费你们出",
+        "可以，两件",
+        "1",
+        "我确认一下",
+    ],
+    *["呵呵好啊", "行啊你们", "对了", "好贵", "要是免费就行", "好的 等一下", "确认收货", "没，问题", "好的§", "取消了"],
+    *[
+        "thanks",
+        "is that right",
+        "yes?",
+        "yeah, right",
+        "oh great",
+        "that's okay, thanks",
+        "yes if it's free",
+        "right now",
+    ],
+    *["yes but tomorrow", "yes, 2", "ok wait", "good morning", "It works now", "fine, whatever", "I want this order"],
+]
+REFUSALS = [
+    "不",
+    "不用了，谢谢",
+    "算了吧",
+    "不对，搞错单子了",
+    "我再想想",
+    "No",
+    "nope, the other one",
+    "not now",
+    "please don't",
+    "👎",
+]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_plain_replies_mean_the_same_to_every_proposal(kind):
+    assert [text for text in AGREEMENTS if read_consent(text, kind) != "yes"] == []
+    assert [text for text in NOT_AGREEMENTS if read_consent(text, kind) == "yes"] == []
+    assert [text for text in REFUSALS if read_consent(text, kind) != "no"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("取消", "cancel_order", "yes"),
+        ("取消", "refund", "no"),
+        ("cancel it", "cancel_order", "yes"),
+        ("cancel it", "exchange", "no"),
+        ("don't cancel it", "cancel_order", "no"),
+        ("不要了", "cancel_order", "unclear"),
+        ("不要了", "refund", "unclear"),
+        ("是的，不要了", "cancel_order", "yes"),
+        ("嗯，给我退了吧", "refund", "yes"),
+        ("嗯，给我退了吧", "exchange", "unclear"),
+        ("好，退款吧", "cancel_order", "yes"),
+        ("好，我要退货", "cancel_order", "unclear"),
+        ("yes, exchange it", "refund", "unclear"),
+        ("yes, exchange it", "exchange", "yes"),
+        ("确认不退了", "refund", "no"),
+        ("对，不退了", "withdraw", "yes"),
+        ("暂时别换", "exchange", "no"),
+        ("I'll keep it", "refund", "no"),
+        ("地址没错，改吧", "change_address", "yes"),
+        ("yes, delete everything", "forget", "yes"),
+        ("forget it", "forget", "no"),
+        ("好，转人工吧", "offer", "yes"),
+        ("I'm good", "offer", "no"),
+        ("it's fine, thanks", "offer", "unclear"),
+        ("no problem, but when?", "refund", "unclear"),
+        ("不能退吗", "refund", "unclear"),
+    ],
+)
+def test_a_verb_counts_for_its_own_action_alone(text, kind, expected):
+    assert read_consent(text, kind) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "expected"),
+    [
+        ("yes, return the tent", ["Dome Tent (2 person)"], "yes"),
+        ("yes, return the stove", ["Dome Tent"], "unclear"),
+        ("yes, return the tent", ["Dome Tent", "Camp Stove"], "unclear"),
+        ("yes, return the tent and the stove", ["Dome Tent", "Camp Stove"], "yes"),
+        ("对，就退这个电水壶", ["不锈钢电水壶 1.5L"], "yes"),
+        ("对，只退电水壶", ["不锈钢电水壶"], "unclear"),
+        ("对，退手机", ["磨砂手机壳"], "unclear"),
+        ("确认，20250311B2047", ["20250311B2047"], "yes"),
+        ("确认，20250311B2048", ["20250311B2047"], "unclear"),
+        ("好的，59元", ["59.00"], "yes"),
+        ("好的，159元", ["159.00"], "yes"),
+        ("好的，590元", ["59.00"], "unclear"),
+        ("好的，59.5元", ["59.00"], "unclear"),
+        ("yes, 2", ["2.00"], "unclear"),
+        ("the tent", ["Dome Tent"], "unclear"),
+        ("ok, not", ["Forget Me Not"], "unclear"),
+    ],
+)
+def test_a_yes_may_restate_the_proposal_and_nothing_else(text, names, expected):
+    assert read_consent(text, "refund", names) == expected
+
+
+def test_anything_added_to_a_yes_undoes_it():
+    additions = ["?", "吗", "不", "not", "3", "但是", "if", "only", "明天", "blue", "别", "wait", "half"]
+    chance = random.Random(4)
+    for _ in range(500):
+        parts = [*chance.sample(AGREEMENTS, 2), chance.choice(additions)]
+        chance.shuffle(parts)
+        text = chance.choice([" ", ", "]).join(parts)
+        assert read_consent(text, chance.choice(KINDS)) != "yes", text
+
+
+def test_a_very_long_reply_is_no_yes():
+    assert read_consent("yes " * 2000, "refund") == "unclear"
