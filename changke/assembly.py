@@ -4,7 +4,7 @@ from changke.demo import DEMO_POLICY
 from changke.settings import Settings
 from changke.store import Store
 from memory.business.policy import Policy, load_policy
-from memory.business.shop import OwnTables
+from memory.business.shop import OwnTables, Shop
 from memory.db.embedded import cache_folder
 from memory.errors import BadSetting
 from memory.text.embeddings import Embedder, LocalEmbedder, NoEmbedder, OpenAIEmbedder
@@ -33,7 +33,7 @@ def assemble(store: Store) -> Services:
         database=database,
         clock=clock,
         policy=policy,
-        shop=OwnTables(),
+        shop=shop_for(store),
         embedder=embedder,
         reader=Reader(embedder, cache_folder()),
         assistant=assistant,
@@ -46,6 +46,21 @@ def assemble(store: Store) -> Services:
 
 def policy_for(settings: Settings) -> Policy:
     return load_policy(settings.policy or (DEMO_POLICY if settings.demo else None))
+
+
+def shop_for(store: Store) -> Shop:
+    settings = store.settings
+    url, secret = settings.shop_url, settings.shop_secret
+    # The demo's refunds must never reach a real shop.
+    if url is None or settings.demo:
+        return OwnTables()
+    if secret is None:
+        raise BadSetting("CHANGKE_SHOP_URL needs CHANGKE_SHOP_SECRET; try `openssl rand -hex 32`")
+    if url.username or url.password or url.query is not None or url.fragment is not None:
+        raise BadSetting("CHANGKE_SHOP_URL takes a host and a path, with no user, query or fragment")
+    from memory.business.http_shop import HttpShop
+
+    return HttpShop(str(url), secret.get_secret_value(), settings.shop_timeout, store.database, store.clock)
 
 
 def embedder_for(settings: Settings) -> Embedder:

@@ -17,7 +17,7 @@ EMBEDDER_SECONDS = 600
 
 
 def doctor(demo: Demo = False) -> None:
-    """Check the settings, the policy, the database, the embeddings and the model. Exits 1 if one fails."""
+    """Check the settings, the policy, the database, the shop, the embeddings and the model. Exits 1 if one fails."""
     from changke.assembly import assemble
 
     with opened_store(demo) as store:
@@ -26,6 +26,7 @@ def doctor(demo: Demo = False) -> None:
             "settings": lambda: f"policy {store.settings.policy or 'built in'}, time zone {store.clock.zone}",
             "database": lambda: _database(store),
             "data": lambda: _data(store),
+            "shop": lambda: _shop(services),
             "embeddings": lambda: _embeddings(store, services),
             "model": services.assistant.check,
         }
@@ -72,6 +73,14 @@ def _data(store: "Store") -> str:
         f"{row['orders']} orders ({row['ownerless']} with no owner), {row['products']} products, "
         f"{documents} documents; {row['sending']} actions waiting in the outbox"
     )
+
+
+def _shop(services: "Services") -> str:
+    from memory.business.http_shop import HttpShop
+
+    if isinstance(services.shop, HttpShop):
+        return f"a live back end; {services.shop.check()}"
+    return "no back end; agreed actions stay in the built-in tables"
 
 
 def _embeddings(store: "Store", services: "Services") -> str:

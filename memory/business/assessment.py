@@ -67,9 +67,25 @@ class Ledger:
         claimed = self._units("refund") + self._units("exchange")
         return {key: max(0, line.quantity - claimed[key]) for key, line in self.lines.items()}
 
+    @cached_property
+    def refunded_elsewhere(self) -> Decimal:
+        """What the shop says has gone back, unless that is only the echo of refunds that we handed to it.
+
+        Any other figure counts in full: it cannot be told apart, and a refund must not come out too high.
+        """
+        refunded = self.order.refunded
+        # Money that had gone back before one of our actions was agreed may equal its amount by chance.
+        if not refunded or any(action.approval == "unclear_history" for action in self.live_actions):
+            return refunded
+        echoes = {ZERO}
+        for action in self.live_actions:
+            if action.status != "needs_approval" and action.amount > 0:
+                echoes |= {echo + action.amount for echo in echoes if echo + action.amount <= refunded}
+        return ZERO if refunded in echoes else refunded
+
     @property
     def paid_back(self) -> Decimal:
-        return self.order.refunded + sum((max(action.amount, ZERO) for action in self.live_actions), ZERO)
+        return self.refunded_elsewhere + sum((max(action.amount, ZERO) for action in self.live_actions), ZERO)
 
     @property
     def goods_paid(self) -> Decimal:
@@ -125,12 +141,21 @@ def assess(request: Request, ledger: Ledger) -> Terms | Refusal:
     return outcome
 
 
+def is_covered(action: Action, ledger: Ledger) -> bool:
+    """Whether an amount that was agreed earlier still fits what has been paid. The ledger leaves the action out."""
+    if action.kind == "cancel_order":
+        return _cancellation(action, ledger) == Terms(action.amount)
+    return action.amount <= ledger.still_refundable
+
+
 def _cancellation(request: Request, ledger: Ledger) -> Terms | Refusal:
     return Terms(max(ledger.order.total_paid - ledger.paid_back, ZERO))
 
 
 def _address_change(request: Request, ledger: Ledger) -> Terms | Refusal:
-    return Refusal("same_address") if request.address == ledger.order.address else Terms(ZERO)
+    # While a change is under way, asking for the order's present address is asking to change it back.
+    moving = any(action.kind == "change_address" and action.status != "done" for action in ledger.live_actions)
+    return Refusal("same_address") if request.address == ledger.order.address and not moving else Terms(ZERO)
 
 
 def _refund(request: Request, ledger: Ledger) -> Terms | Refusal:
@@ -204,10 +229,10 @@ def _share(items: list[ActionItem], ledger: Ledger) -> Decimal:
 def _doubt(request: Request, ledger: Ledger, *, uses_prices: bool) -> Approval | None:
     """Why a person should look before goods or money move."""
     claimed_lines = {item.line for action in ledger.live_actions for item in action.items}
+    if ledger.refunded_elsewhere or not claimed_lines <= ledger.lines.keys():
+        return "unclear_history"
     if ledger.days_since_delivery is None:
         return "unknown_delivery"
-    if ledger.order.refunded or not claimed_lines <= ledger.lines.keys():
-        return "unclear_history"
     if uses_prices and any(line.price_guessed for line in ledger.order.lines):
         return "unknown_price"
     if request.faulty and ledger.policy.refund.staff_approve_faults:

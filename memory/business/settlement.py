@@ -7,16 +7,17 @@ from datetime import datetime, time, timedelta
 
 from memory.business import actions, cases
 from memory.business.actions import Action, ActionStatus
-from memory.business.assessment import Ledger, Refusal, assess, bar_to
+from memory.business.assessment import Ledger, Refusal, assess, bar_to, is_covered
 from memory.business.cases import NEXT_STAGES, Case, Stage
-from memory.business.catalogue import take_stock, variants_of
+from memory.business.catalogue import variants_of
+from memory.business.claims import claim_units, release_units
 from memory.business.orders import amend_order, lock_order
 from memory.business.policy import Policy
-from memory.business.shop import Shop
+from memory.business.shop import Shop, ShopRefused, ShopUnavailable
 from memory.business.tickets import report_conflict
 from memory.clock import Clock
 from memory.db.database import Connection, Database
-from memory.errors import Conflict
+from memory.errors import Conflict, NotFound
 
 
 class TermsChanged(Exception):
@@ -32,13 +33,21 @@ class Settlement:
 
     def agree(self, proposal: Action, message_id: str, lock_guard: int) -> Action:
         """Act on the customer's yes, after checking everything again. An action already agreed is returned as it is."""
-        self.shop.refresh_order(proposal.order_id)
-        with self._locked(proposal.order_id, proposal.id) as (conn, action, ledger):
+        unknown = self._refresh(proposal.order_id)
+        try:
+            return self._agree(proposal, message_id, lock_guard, unknown)
+        except NotFound:
+            raise TermsChanged from None  # The proposal has been erased.
+
+    def _agree(self, proposal: Action, message_id: str, lock_guard: int, unknown: str | None) -> Action:
+        with self._locked(proposal) as (conn, action, ledger):
             conn.execute("SELECT assert_lock_held(%s)", [lock_guard])
             if action.was_agreed:
                 return action
             if action.status != "proposed" or ledger.order.user_id != action.user_id:
                 raise TermsChanged
+            if unknown:
+                return self._fail(conn, action.model_copy(update={"agreed_by": message_id}), unknown)
             terms = assess(action, ledger)
             if isinstance(terms, Refusal):
                 raise TermsChanged
@@ -46,35 +55,38 @@ class Settlement:
                 raise TermsChanged
             if terms.needs_return != action.needs_return:
                 raise TermsChanged
-            _claim(conn, action, ledger)
+            if not claim_units(conn, action, ledger):
+                raise TermsChanged
+            _take_next_rank(conn, action)
             agreed = action.model_copy(update={"agreed_by": message_id, "approval": terms.approval})
             return actions.set_status(conn, agreed, "needs_approval" if terms.approval else "sending", self.clock.now())
 
     def approve(self, action: Action) -> Action:
         """The customer asked in time, so windows are not checked again; but the order may have moved on."""
-        self.shop.refresh_order(action.order_id)
-        with self._locked(action.order_id, action.id) as (conn, action, ledger):
+        unknown = self._refresh(action.order_id)
+        with self._locked(action) as (conn, action, ledger):
             _require(action, "needs_approval")
-            refusal = bar_to(action.kind, ledger, arrived=True)
-            if refusal and refusal.cause != "in_transit":
-                raise Conflict(f"the order is now {ledger.order.status}, so this action can only be rejected")
+            if obstacle := unknown or _obstacle_to_approving(conn, action, ledger):
+                raise Conflict(f"{obstacle}, so this action can only be rejected")
             return actions.set_status(conn, action, "sending", self.clock.now())
 
     def reject(self, action: Action) -> Action:
-        with self._locked(action.order_id, action.id) as (conn, action, _):
+        with self._locked(action) as (conn, action, _):
             _require(action, "needs_approval")
             return self._undo(conn, action, "rejected")
 
     def complete(self, action: Action) -> Action:
         """The shop has the request."""
         now = self.clock.now()
-        with self._locked(action.order_id, action.id) as (conn, action, ledger):
+        with self._locked(action) as (conn, action, ledger):
             if action.status != "sending":
                 return action
-            done = actions.set_status(conn, action, "done", now)
+            done = _untold(conn, actions.set_status(conn, action, "done", now))
+            if action.attempts > 1:
+                _update_open_report(conn, action, "The shop has now confirmed it. Nothing is left to do.")
             if action.kind == "cancel_order":
                 amend_order(conn, action.order_id, status="cancelled")
-            elif action.address:
+            elif action.kind == "change_address" and action.address:
                 amend_order(conn, action.order_id, address=action.address)
             elif action.needs_return:
                 cases.open_case(conn, self._return_for(action, now))
@@ -84,21 +96,28 @@ class Settlement:
 
     def fail(self, action: Action, detail: str) -> Action:
         """The shop has refused, so nothing happened there and the units are free again."""
-        with self._locked(action.order_id, action.id) as (conn, action, _):
-            if action.status != "sending":
-                return action
-            report_conflict(conn, action, detail, self.clock.now(), "failed_action")
-            return self._undo(conn, action, "failed")
+        with self._locked(action) as (conn, action, _):
+            return self._fail(conn, action, detail) if action.status == "sending" else action
 
     def withdraw(self, action: Action, *, tell_shop: bool = True) -> Action:
         """Take back a request that still awaits approval, or whose goods have not been sent."""
         with self.database.connection() as conn:
             action = actions.get_action(conn, action.id)
             with_shop = action.status == "done" and can_withdraw(action, cases.return_of(conn, action.id))
-        if with_shop and tell_shop:
+        if not (with_shop and tell_shop):
+            return self._withdraw_here(action)
+        try:
             # The shop first: freeing units that it still means to refund would let them be refunded twice.
             self.shop.withdraw(action)
-        with self._locked(action.order_id, action.id) as (conn, current, _):
+            return self._withdraw_here(action)
+        except (ShopUnavailable, Conflict) as fault:
+            detail = f"The customer asked to withdraw it. It still stands here, but may not at the shop: {fault}."
+            with self.database.connection() as conn:
+                report_conflict(conn, action, detail, self.clock.now())
+            raise
+
+    def _withdraw_here(self, action: Action) -> Action:
+        with self._locked(action) as (conn, current, _):
             if current.status == "withdrawn":
                 return current
             case = cases.return_of(conn, action.id, lock=True)
@@ -131,21 +150,35 @@ class Settlement:
         with self.database.connection() as conn:
             return cases.get_case(conn, case_id)
 
+    def _refresh(self, order_id: str) -> str | None:
+        """Reads the order afresh. Returns the shop's words if it no longer has it."""
+        try:
+            self.shop.refresh_order(order_id)
+        except ShopRefused as refusal:
+            return str(refusal)
+        return None
+
     @contextmanager
-    def _locked(self, order_id: str, action_id: str) -> Iterator[tuple[Connection, Action, Ledger]]:
+    def _locked(self, action: Action) -> Iterator[tuple[Connection, Action, Ledger]]:
         with self.database.transaction() as conn:
-            ledger = self._ledger(conn, order_id, action_id)
-            yield conn, actions.get_action(conn, action_id, lock=True), ledger
+            # The lock that erasure takes and a turn's commit shares. Both write this customer's actions, cases and
+            # tickets in an order of their own, and would deadlock with us.
+            conn.execute("SELECT pg_advisory_xact_lock(1, hashtext(%s))", [action.user_id])
+            ledger = self._ledger(conn, action.order_id, action.id)
+            yield conn, actions.get_action(conn, action.id, lock=True), ledger
 
     def _ledger(self, conn: Connection, order_id: str, leaving_out: str) -> Ledger:
         order = lock_order(conn, order_id)
         others = [action for action in actions.actions_on(conn, [order_id]) if action.id != leaving_out]
         return Ledger(order, others, variants_of(conn, order), self.policy, self.clock)
 
+    def _fail(self, conn: Connection, action: Action, detail: str) -> Action:
+        report_conflict(conn, action, detail, self.clock.now(), "failed_action")
+        return _untold(conn, self._undo(conn, action, "failed"))
+
     def _undo(self, conn: Connection, action: Action, status: ActionStatus) -> Action:
-        conn.execute("DELETE FROM claimed_units WHERE action_id = %s", [action.id])
-        for sku, quantity in _replacements(action):
-            take_stock(conn, sku, -quantity)
+        if action.is_live:
+            release_units(conn, action)
         return actions.set_status(conn, action, status, self.clock.now())
 
     def _return_for(self, action: Action, now: datetime) -> Case:
@@ -172,32 +205,50 @@ def _require(action: Action, status: ActionStatus) -> None:
         raise Conflict(f"the action is {action.status}, not {status}")
 
 
-def _claim(conn: Connection, action: Action, ledger: Ledger) -> None:
-    if action.kind not in ("refund", "exchange"):
-        return
-    for item in action.items:
-        claimed = conn.execute(
-            """INSERT INTO claimed_units (order_id, line, unit, action_id)
-               SELECT %(order_id)s, %(line)s, unit, %(action_id)s FROM generate_series(1, %(bought)s::integer) unit
-               WHERE unit NOT IN (SELECT unit FROM claimed_units WHERE order_id = %(order_id)s AND line = %(line)s)
-               LIMIT %(wanted)s""",
-            {
-                "order_id": action.order_id,
-                "line": item.line,
-                "action_id": action.id,
-                "bought": ledger.lines[item.line].quantity,
-                "wanted": item.quantity,
-            },
-        )
-        if claimed.rowcount != item.quantity:
-            raise TermsChanged
-    if not all(take_stock(conn, sku, quantity) for sku, quantity in _replacements(action)):
-        raise TermsChanged
+def _untold(conn: Connection, action: Action) -> Action:
+    """Marked with the outcome itself, so that the customer hears of it even if the process dies now."""
+    actions.set_told(conn, action.id, told=False)
+    return action.model_copy(update={"told": False})
 
 
-def _replacements(action: Action) -> list[tuple[str, int]]:
-    """Sorted, so that two exchanges lock their products in the same order."""
-    return sorted((item.new_sku, item.quantity) for item in action.items if item.new_sku)
+def _update_open_report(conn: Connection, action: Action, detail: str) -> None:
+    conn.execute(
+        """UPDATE tickets SET briefing = jsonb_set(briefing, ARRAY[%s, 'detail'], to_jsonb(%s::text))
+           WHERE session_id = %s AND status <> 'resolved'""",
+        [f"problem:{action.id}", detail, action.session_id],
+    )
+
+
+def _take_next_rank(conn: Connection, action: Action) -> None:
+    conn.execute(
+        """UPDATE actions SET agreed_rank = (SELECT count(agreed_rank) + 1 FROM actions WHERE order_id = %s)
+           WHERE id = %s""",
+        [action.order_id, action.id],
+    )
+
+
+def _obstacle_to_approving(conn: Connection, action: Action, ledger: Ledger) -> str | None:
+    refusal = bar_to(action.kind, ledger, arrived=True)
+    if refusal and refusal.cause == "being_cancelled":
+        return "the order is being cancelled"
+    if refusal and refusal.cause != "in_transit":
+        return f"the order is now {ledger.order.status}"
+    if ledger.order.user_id != action.user_id:
+        return "the order now belongs to another customer"
+    if not is_covered(action, ledger):
+        return "what was paid or refunded on the order has changed"
+    if action.kind == "change_address" and _was_moved_since(conn, action):
+        return "the customer has since given another address"
+    return None
+
+
+def _was_moved_since(conn: Connection, action: Action) -> bool:
+    later = conn.execute(
+        """SELECT FROM actions WHERE order_id = %s AND kind = 'change_address' AND status IN ('sending', 'done')
+           AND agreed_rank > (SELECT agreed_rank FROM actions WHERE id = %s)""",
+        [action.order_id, action.id],
+    )
+    return later.rowcount > 0
 
 
 def _close_if_all_refunded(conn: Connection, action: Action, ledger: Ledger) -> None:

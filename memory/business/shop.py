@@ -20,11 +20,19 @@ class ShopRefused(ChangkeError):
 
 
 class Shop(Protocol):
+    """No method is called with a database connection in hand, since any may wait on the network."""
+
+    # The seconds that one call can take at most.
+    time_limit: float
+
     def refresh_customer(self, user_id: str) -> None:
-        """Bring the customer's stored orders up to date."""
+        """Bring the customer's stored orders up to date, if that can be done quickly. Never raises."""
 
     def refresh_order(self, order_id: str) -> None:
-        """Bring one stored order up to date, just before an action on it is settled."""
+        """Bring one stored order up to date, just before an action on it is settled.
+
+        Raises ShopUnavailable if there is no fresh copy, and ShopRefused if the shop does not know the order.
+        """
 
     def submit(self, action: Action) -> None:
         """Hand over an agreed action. It may be called again, and must act once for each `action.id`."""
@@ -32,12 +40,14 @@ class Shop(Protocol):
     def withdraw(self, action: Action) -> None:
         """Take back an action that the shop has. It too may be called again."""
 
-    def report_case(self, case: Case) -> None:
-        """Pass on a case as it now stands."""
+    def report_case(self, case: Case, revision: int) -> None:
+        """Pass on a case as it now stands. A higher revision is the later word."""
 
 
 class OwnTables:
     """A shop with no back end. Our tables are its records: there is nothing to fetch, and nobody else to tell."""
+
+    time_limit = 0.0
 
     def refresh_customer(self, user_id: str) -> None: ...
 
@@ -47,4 +57,4 @@ class OwnTables:
 
     def withdraw(self, action: Action) -> None: ...
 
-    def report_case(self, case: Case) -> None: ...
+    def report_case(self, case: Case, revision: int) -> None: ...
