@@ -1,0 +1,26 @@
+"""A server's thread is one of our sessions, and the session's row says whose it is."""
+
+from changke.server.hosted import open_hosted_agent
+from memory.errors import Forbidden
+from memory.offload import offload
+from memory.session.sessions import Arrival, admit, get_session
+from memory.text.limits import checked_id
+
+
+async def check_owner(thread_id: str, customer: str) -> None:
+    def check() -> None:
+        with open_hosted_agent().services.database.connection() as conn:
+            session = get_session(conn, checked_id(thread_id, "thread_id"))
+        if session and session.user_id != customer:
+            raise Forbidden("this session belongs to another customer")
+
+    await offload(check)
+
+
+async def claim(thread_id: str, user_id: str | None) -> Arrival:
+    def arrive() -> Arrival:
+        services = open_hosted_agent().services
+        with services.database.connection() as conn:
+            return admit(conn, thread_id, user_id, services.clock.now())
+
+    return await offload(arrive)
