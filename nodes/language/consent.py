@@ -47,6 +47,8 @@ def _agrees(tokens: list[str], grammar: Patterns) -> bool | None:
         if start not in covered:
             continue
         for end in range(start + 1, min(start + _LONGEST_PHRASE, len(tokens)) + 1):
+            if covered.get(end):
+                continue
             phrase = _spell(tokens[start:end])
             if grammar["agrees"].fullmatch(phrase):
                 covered[end] = True

@@ -54,7 +54,9 @@ class Reader:
     def _requests(self, text: str, signals: Signals) -> list[Request]:
         if signals.escalation == "person":
             return [Request(Topic.HUMAN, text, 1.0)]
-        excluded = [Topic.HUMAN] if signals.refuses_staff or signals.mentions_staff or signals.injection else []
+        excluded = [Topic.HUMAN] if signals.refuses_staff or signals.mentions_staff else []
+        if signals.injection:  # its talk of rules is no question about the shop's
+            excluded = [Topic.HUMAN, Topic.POLICY]
         several = separate_requests(text, self._classifier)
         if several and not any(request.topic in excluded for request in several):
             return several

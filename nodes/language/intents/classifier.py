@@ -29,11 +29,13 @@ _PENALTY = 4.0
 # A topic that starts something needs a word for it: a fault alone is no wish for a refund.
 _NAMED_BY = {
     Topic.REFUND: {"refund", "unwanted"},
-    Topic.EXCHANGE: {"exchange", "change", "resend"},
+    Topic.EXCHANGE: {"exchange", "change", "resend", "instead"},
     Topic.CANCEL: {"cancel", "unwanted", "halt"},
     Topic.CHANGE_ADDRESS: {"address", "contact", "change", "redirect", "exchange"},
     Topic.HUMAN: {"staff", "service", "talk", "manager", "bot"},
     Topic.FORGET: {"erase"},
+    Topic.WITHDRAW: {"drop", "cancel", "was_cancelled", "other_cancel", "no_staff", "no_complaint"}
+    | {"no_refund", "no_exchange", "no_cancel", "no_change"},
     Topic.REFUND_PROGRESS: {"refund", "money", "sent_back"},
 }
 # What is negated is not wanted, however often the message names it.
@@ -50,7 +52,7 @@ _NEGATED_BY = {
 # What is over, or is done to something else, is no request; a question states no fact; a named matter is no "that".
 _UNLIKELY_WITH = {
     Topic.REFUND: {"was_refunded"},
-    Topic.EXCHANGE: {"other_change"},
+    Topic.EXCHANGE: {"other_change", "redirect"},
     Topic.CANCEL: {"was_cancelled", "other_cancel"},
     Topic.CHANGE_ADDRESS: {"no_address", "was_changed", "was_cancelled", "other_change"},
     Topic.RESUME: {"refund", "exchange", "cancel", "address", "parcel", "invoice"},
@@ -116,7 +118,7 @@ def _penalties(concepts: frozenset[str]) -> Scores:
     counts = [
         (topic in _NAMED_BY and concepts.isdisjoint(_NAMED_BY[topic]))
         + (not concepts.isdisjoint(_UNLIKELY_WITH.get(topic, ())))
-        + 2 * (_NEGATED_BY.get(topic) in concepts)
+        + 2 * (_NEGATED_BY.get(topic) in concepts and "other_item" not in concepts)
         for topic in _TOPICS
     ]
     return _PENALTY * np.array(counts, dtype=np.float32)

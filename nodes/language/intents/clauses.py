@@ -8,7 +8,10 @@ from nodes.language.intents.classifier import Classifier
 from nodes.language.intents.signals import RULES, asks, only_wants_money
 from nodes.language.topics import Topic
 
-_PUNCTUATION = re.compile(r"[，。；！？;!?\n]+|[,.](?!\d)|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
+# A comma before a number or a capital is more likely inside an address or a list than between requests.
+_PUNCTUATION = re.compile(
+    r"[，。；！？;!?\n]+|\.(?!\d)|,(?! ?(?:\d|[A-Z][A-Za-z]))|(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])"
+)
 _MOST_CLAUSES = 8  # beyond this a message is a story, and is read whole
 _MOST_REQUESTS = 3
 _CLEAR = 0.7

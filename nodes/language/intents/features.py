@@ -26,7 +26,7 @@ _SHORTEST_TYPO = 5
 _MENTIONS = Patterns("nodes.language.intents", "mentions.toml")
 _MERE_MENTIONS = (
     *("no_refund", "no_cancel", "no_exchange", "no_change", "no_complaint"),
-    *("was_refunded", "was_cancelled", "was_changed", "other_change"),
+    *("was_refunded", "was_cancelled", "was_changed", "other_change", "other_item"),
 )
 
 
