@@ -49,12 +49,12 @@ def draw(scores: Sequence[Score], title: str, path: Path) -> None:
         strategy, point = score.strategy, (score.tokens, score.recall)
         if strategy.window is None:
             axes.scatter(*point, marker="x", color="black")
-            axes.annotate(strategy.name, point, xytext=(0, -14), textcoords="offset points", ha="center", size=9)
+            axes.annotate(strategy.name, point, xytext=(0, 7), textcoords="offset points", ha="center", size=9)
         elif (strategy.name, strategy.window, strategy.top_k) == (default.history, default.window, default.top_k):
             axes.scatter(*point, s=170, facecolors="none", edgecolors="black", label="the defaults")
     axes.set(title=title, xscale="log", xlabel="Mean tokens a prompt", ylabel="Share of evidence in the prompt")
     axes.set_xticks([250 * 2**step for step in range(9)])
-    axes.set(xlim=(250, 1.4 * max(score.tokens for score in scores)), ylim=(-0.1, 1.06))
+    axes.set(xlim=(250, 1.4 * max(score.tokens for score in scores)), ylim=(-0.04, 1.1))
     axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
     axes.grid(alpha=0.25)
     figure.legend(loc="outside right upper", frameon=False)
