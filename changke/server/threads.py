@@ -19,8 +19,12 @@ async def check_owner(thread_id: str, customer: str) -> None:
 
 async def claim(thread_id: str, user_id: str | None) -> Arrival:
     def arrive() -> Arrival:
-        services = open_hosted_agent().services
-        with services.database.connection() as conn:
-            return admit(conn, thread_id, user_id, services.clock.now())
+        agent = open_hosted_agent()
+        with agent.services.database.connection() as conn:
+            arrival = admit(conn, thread_id, user_id, agent.services.clock.now())
+        if arrival.epoch and not arrival.turns and agent.copies:
+            # A new run inherits its thread's metadata, so it must not come between an erasure and the next sweep.
+            agent.copies.sweep(at_once=arrival.user_id)
+        return arrival
 
     return await offload(arrive)
