@@ -6,9 +6,9 @@ const TURN_MS = 120_000;
 
 export class ApiError extends Error {
   /** `status` is 0 when no whole answer came. */
-  constructor(status, { code = "unreachable", message = "" } = {}) {
+  constructor(status, { message } = {}) {
     super(message);
-    Object.assign(this, { status, code });
+    this.status = status;
   }
 
   get isPassing() {
@@ -21,7 +21,7 @@ let renew = async () => null;
 let renewal = null;
 
 /** `whenRefused` may give a fresh token, with which the refused call is made again. */
-export function authorise(newToken, whenRefused = renew) {
+export function authorise(newToken, whenRefused) {
   token = newToken;
   renew = whenRefused;
 }
@@ -29,10 +29,10 @@ export function authorise(newToken, whenRefused = renew) {
 /** route`users/${id}/memory` escapes what it is given. */
 export const route = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
-export const get = (path) => call("GET", path);
-export const post = (path, body) => call("POST", path, body);
-export const put = (path, body) => call("PUT", path, body);
-export const remove = (path) => call("DELETE", path);
+export const get = (path) => request("GET", path).then(json);
+export const post = (path, body) => request("POST", path, body).then(json);
+export const put = (path, body) => request("PUT", path, body).then(json);
+export const remove = (path) => request("DELETE", path).then(json);
 export const download = async (path) => (await request("GET", path, undefined, TURN_MS)).blob();
 
 /** One turn: `onText` gets the answer as it is written, and the whole reply is returned. */
@@ -41,31 +41,41 @@ export async function streamTurn(body, onText) {
   for await (const { event, data } of serverEvents(response)) {
     if (event === "token") onText(data.text);
     if (event === "reply") return data;
-    if (event === "error") throw new ApiError(500, data.error ?? data);
+    if (event === "error") throw new ApiError(500, data.error);
   }
   throw new ApiError(0);
 }
 
-async function call(method, path, body) {
-  const response = await request(method, path, body, CALL_MS);
-  return response.status === 204 ? null : response.json().catch(unreachable);
+/** `{role, id, token}` for a token that the service accepts, or else null. */
+export async function holderOf(given) {
+  // Anything else could not go into a header.
+  if (given !== null && !/^[!-~]+$/.test(given)) return null;
+  const response = await attempt(given, "GET", "me");
+  return response.status === 401 ? null : { ...(await json(await accepted(response))), token: given };
 }
 
-async function request(method, path, body, timeout) {
-  const attempt = () => {
-    const headers = {};
-    if (token) headers.Authorization = `Bearer ${token}`;
-    if (body) headers["Content-Type"] = "application/json";
-    const options = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(timeout) };
-    return fetch(new URL(path, ROOT), options).catch(unreachable);
-  };
+async function request(...what) {
   const tried = token;
-  let response = await attempt();
-  if (response.status === 401 && (token !== tried || (await renewed()))) response = await attempt();
+  const response = await attempt(tried, ...what);
+  const hasFreshToken = response.status === 401 && (token !== tried || (await renewed()));
+  return accepted(hasFreshToken ? await attempt(token, ...what) : response);
+}
+
+function attempt(bearer, method, path, body, timeout = CALL_MS) {
+  const headers = {};
+  if (bearer) headers.Authorization = `Bearer ${bearer}`;
+  if (body) headers["Content-Type"] = "application/json";
+  const options = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(timeout) };
+  return fetch(new URL(path, ROOT), options).catch(unreachable);
+}
+
+async function accepted(response) {
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   throw new ApiError(response.status, problem.error);
 }
+
+const json = (response) => response.json().catch(unreachable);
 
 /** Calls that are refused together share one renewal. */
 function renewed() {

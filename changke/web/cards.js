@@ -1,7 +1,8 @@
-// Orders, actions and cases, as both pages draw them.
+// Orders, actions, cases and earlier conversations, as both pages draw them.
 
 import { badge, fields, h } from "./dom.js";
 import { day, moment, money, variant } from "./format.js";
+import { icon } from "./icons.js";
 import { named, t } from "./words.js";
 
 const RETURN_STAGES = ["awaiting_parcel", "in_transit", "received", "settled"];
@@ -25,7 +26,14 @@ const status = (group, value) => badge(named(group, value), TONES[value]);
 
 export const isOpen = ({ stage }) => stage !== "settled" && stage !== "withdrawn";
 
-export const caseName = ({ kind, subject }) => (subject ? named("subject", subject) : named("case", kind));
+/** A return shows the goods and the amount of the action that opened it. */
+export const withActions = (cases, actions) =>
+  cases.map((matter) => ({ ...matter, action: actions.find(({ id }) => id === matter.action_id) }));
+
+export function caseName({ kind, subject, action }) {
+  if (action) return named("action", action.kind);
+  return subject ? named("subject", subject) : named("case", kind);
+}
 
 export const caseBadge = ({ overdue, stage }) => (overdue ? badge(t("card.overdue"), "bad") : status("stage", stage));
 
@@ -41,9 +49,13 @@ function goods(items) {
   return items.length > 0 && h("ul.goods", items.map(line));
 }
 
+function total({ kind, amount, currency }) {
+  if (kind === "change_address") return null;
+  const label = amount < 0 ? "amount_due" : kind === "exchange" && Number(amount) === 0 ? "difference" : "amount_back";
+  return h("p.total", t(`card.${label}`), h("strong", money(Math.abs(amount), currency)));
+}
+
 export function actionCard(action, ...below) {
-  const amount = Number(action.amount);
-  const label = amount < 0 ? t("card.amount_due") : t("card.amount_back");
   return card(
     "action",
     named("action", action.kind),
@@ -54,7 +66,7 @@ export function actionCard(action, ...below) {
       [t("card.reason"), action.reason],
       [t("card.new_address"), action.address],
     ),
-    action.kind !== "change_address" && h("p.total", label, h("strong", money(Math.abs(amount), action.currency))),
+    total(action),
     below,
   );
 }
@@ -65,13 +77,16 @@ export function caseCard(matter, ...below) {
     caseName(matter),
     caseBadge(matter),
     matter.kind === "return" && matter.stage !== "withdrawn" && steps(matter.stage),
+    matter.action && goods(matter.action.items),
     matter.note && h("blockquote", matter.note),
     fields(
       [t("card.order"), matter.order_id],
+      [t("card.reason"), matter.action?.reason],
       [t("card.tracking"), matter.tracking_number],
       ...Object.entries(matter.details ?? {}).map(([key, value]) => [named("fact", key), value]),
       [t("card.due"), isOpen(matter) && matter.due_at && moment(matter.due_at)],
     ),
+    matter.action && total(matter.action),
     below,
   );
 }
@@ -79,7 +94,7 @@ export function caseCard(matter, ...below) {
 function steps(stage) {
   const reached = RETURN_STAGES.indexOf(stage);
   const step = (name, index) =>
-    h(index <= reached ? "li.reached" : "li", { "aria-current": index === reached ? "step" : null }, named("stage", name));
+    h(index <= reached ? "li.reached" : "li", { "aria-current": index === reached }, named("stage", name));
   return h("ol.steps", RETURN_STAGES.map(step));
 }
 
@@ -100,4 +115,10 @@ export function orderCard(order) {
       [t("card.address"), order.address],
     ),
   );
+}
+
+export function sessionList(sessions, currentId, onPick) {
+  const row = ({ session_id: id, updated_at }) =>
+    h("button.row", { "aria-current": id === currentId, onclick: () => onPick(id) }, icon("chat"), moment(updated_at));
+  return h("div.rows", sessions.map(row));
 }

@@ -1,10 +1,10 @@
 // "What we remember about you": facts and earlier conversations, to read, take away or erase.
 
 import { download, get, remove, route } from "./api.js";
+import { sessionList } from "./cards.js";
 import { byId, fill, h, saveFile } from "./dom.js";
 import { factList } from "./facts.js";
 import { confirmed, guarded, toast } from "./feedback.js";
-import { moment } from "./format.js";
 import { icon } from "./icons.js";
 import { t } from "./words.js";
 
@@ -21,13 +21,6 @@ export async function openDrawer(userId, currentId, onPick) {
     drawer.close();
     onPick(sessionId);
   };
-  const row = ({ session_id, updated_at }) =>
-    h(
-      "button.row",
-      { "aria-current": session_id === currentId, onclick: () => pick(session_id) },
-      icon("chat"),
-      moment(updated_at),
-    );
   const save = async () => saveFile(await download(route`users/${userId}/export`), "my-data.json");
   const erase = async () => {
     if (!(await confirmed(t("memory.erase_question"), t("memory.erase_confirm")))) return;
@@ -39,7 +32,7 @@ export async function openDrawer(userId, currentId, onPick) {
     byId("drawer-body"),
     h("p.lead", t("memory.lead")),
     factList(memory),
-    sessions.length > 0 && [h("h3", t("memory.conversations")), h("div.rows", sessions.map(row))],
+    sessions.length > 0 && [h("h3", t("memory.conversations")), sessionList(sessions, currentId, pick)],
   );
   fill(
     byId("drawer-buttons"),

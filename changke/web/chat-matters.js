@@ -1,7 +1,7 @@
 // The strip over the conversation that shows what is still under way: open cases, and actions that wait.
 
 import { get, route } from "./api.js";
-import { actionBadge, actionCard, caseBadge, caseCard, caseName, isOpen } from "./cards.js";
+import { actionBadge, actionCard, caseBadge, caseCard, caseName, isOpen, withActions } from "./cards.js";
 import { byId, h, show, showEach } from "./dom.js";
 import { icon } from "./icons.js";
 import { named, t } from "./words.js";
@@ -12,7 +12,7 @@ export async function readMatters(userId) {
   const [actions, cases] = await Promise.all([get(route`users/${userId}/actions`), get(route`users/${userId}/cases`)]);
   return {
     actions: actions.filter(({ status }) => status === "needs_approval" || status === "sending"),
-    cases: cases.filter(isOpen),
+    cases: withActions(cases.filter(isOpen), actions),
   };
 }
 

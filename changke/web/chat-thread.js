@@ -91,5 +91,5 @@ function queueState({ isWithStaff, session }) {
 
 function queueNotice(state, on) {
   const leave = state === "waiting" && h("button.link", { onclick: guarded(on.leaveQueue) }, t("queue.leave"));
-  return h(`p.queue.${state}`, icon(state === "with_staff" ? "person" : "clock"), h("span", t(`queue.${state}`)), leave);
+  return h(`p.queue.${state}`, icon(state === "with_staff" ? "headset" : "clock"), h("span", t(`queue.${state}`)), leave);
 }

@@ -26,12 +26,12 @@ const toTheEnd = followTheEnd(byId("thread"));
 const composer = new Composer(byId("composer"), (text) => send(text) && (composer.text = ""));
 const isExpectingNews = () => conversation?.isWithStaff || matters.actions.length > 0;
 const thread = new Poll(refreshThread, () => (isExpectingNews() ? FAST_MS : SLOW_MS));
-const surroundings = new Poll(refreshSurroundings, () => 4 * SLOW_MS);
+const surroundings = new Poll(refreshSurroundings, () => (matters.actions.length ? SLOW_MS / 3 : 2 * SLOW_MS));
 
 const on = {
   send,
   retry: () => conversation.deliver().then(() => thread.now()),
-  takeBack: () => (composer.text = [conversation.takeBack(), composer.text].filter(Boolean).join("\n")),
+  takeBack,
   rate: (rating) => conversation.rate(rating).then(() => thread.now()),
   leaveQueue: () => conversation.leaveQueue().then(() => thread.now()),
   play: (customer) => guarded(() => play(customer))(),
@@ -44,6 +44,12 @@ function send(text, actionId) {
   composer.focus();
   sending.then(() => thread.now());
   return true;
+}
+
+function takeBack() {
+  composer.text = [conversation.takeBack(), composer.text].filter(Boolean).join("\n");
+  composer.focus();
+  thread.now();
 }
 
 async function refreshThread() {
@@ -80,9 +86,10 @@ function draw() {
 }
 
 async function openConversation(userId, sessionId) {
+  const next = new Conversation(userId, sessionId, draw);
+  await next.refresh();
   if (userId !== conversation?.userId) matters = NO_MATTERS;
-  conversation = new Conversation(userId, sessionId, draw);
-  await conversation.refresh();
+  conversation = next;
   openGate();
   draw();
   toTheEnd();
@@ -122,7 +129,7 @@ byId("close").hidden = !isEmbedded;
 await startPage(async () => {
   config = await get("config");
   suggestLanguage(config.language);
-  const customers = config.customers ?? [];
+  const { customers } = config;
   if (config.demo && !isEmbedded) demo = new Demo(customers);
   if (customers.length) return play(demo?.lastPlayed ?? customers[0]);
   byId("change-customer").hidden = config.auth;

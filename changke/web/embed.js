@@ -51,7 +51,7 @@
 
   function setOpen(open) {
     // The chat is loaded when it is first wanted, so it costs other visitors nothing.
-    if (!frame.isConnected) launcher.after(frame);
+    if (open && !frame.isConnected) launcher.after(frame);
     frame.style.display = open ? "block" : "none";
     newsDot.style.display = "none";
     launcher.setAttribute("aria-expanded", open);
@@ -84,6 +84,16 @@
     if (data?.type === "changke:close") setOpen(false);
     if (data?.type === "changke:news" && !isOpen()) newsDot.style.display = "block";
   });
+
+  window.changke = {
+    open: () => setOpen(true),
+    /** For a page on which customers sign in or out without loading it again. */
+    reset() {
+      frame.remove();
+      newsDot.style.display = "none";
+      if (isOpen()) setOpen(true);
+    },
+  };
 
   Object.assign(frame, { src: chat.href, title: label });
   launcher.type = "button";

@@ -7,11 +7,7 @@ import { named, t } from "./words.js";
 // Keys such as `promise:ID` share the name of their first part.
 export const factName = (key) => named("fact", key.split(":")[0]);
 
-export function factValue({ key, value }) {
-  if (key === "mood") return named("mood", value);
-  if (!key.startsWith("after_sales:")) return value;
-  return value.replace(/\((\w+)\)$/, (_, status) => `· ${named("action_status", status)}`);
-}
+const factValue = ({ key, value }) => (key === "mood" ? named("mood", value) : value);
 
 /** Newest first. `control(fact, row)` may add a button to a row. */
 export function factList({ facts, history }, control) {

@@ -11,6 +11,7 @@ const PATHS = {
   document: "M6 4h8l4 4v12H6zM14 4v4h4M9 13h6M9 16h4",
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
   edit: "M5 19l1-4L16 5l3 3L9 18zM14 7l3 3",
+  headset: "M5 13v-1a7 7 0 0 1 14 0v1M4 13h3v5H4zM17 13h3v5h-3zM18.5 18c0 2-3 3-6 3",
   layers: "M12 4l8 4-8 4-8-4zM4 12l8 4 8-4M4 16l8 4 8-4",
   leave: "M10 5H5v14h5M15 8l4 4-4 4M19 12H10",
   person: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM5 20c1-6 13-6 14 0",

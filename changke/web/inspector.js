@@ -14,13 +14,14 @@ const COLUMNS = [
   ["writeback"],
   ["refund_confirm"],
 ];
+const LAYERS = ["context", "session", "state", "memory"];
 const MOST_TURNS_DRAWN = 24;
 
 export class Inspector {
   #bodies = {};
 
   constructor(container) {
-    const layers = ["context", "session", "state", "memory"].map((name) => this.#section(name, `section.layer.${name}`));
+    const layers = LAYERS.map((name) => this.#section(name, `section.layer.${name}`));
     container.append(this.#section("path", "section.turn"), h("div.layers", layers));
   }
 
@@ -28,7 +29,7 @@ export class Inspector {
   draw({ path, reading, calls, state, session, pins, prompt, facts = [], history = [] }) {
     const sections = {
       path: [{ path: path ?? [], reading, calls, paused: Boolean(state?.pending_action) }, turn],
-      context: [{ prompt, calls }, context],
+      context: [{ prompt }, context],
       session: [{ session, pins, summary: state?.summary }, conversation],
       state: [{ state }, taskState],
       memory: [{ facts, history }, factList],

@@ -7,19 +7,20 @@ export const SLOW_MS = 15_000;
 
 const failing = new Set();
 
-/** Runs `refresh` again and again, one run at a time, and not while the page is hidden. */
+/** Runs `refresh` again and again, one run at a time, and by default not while the page is hidden. */
 export class Poll {
   #refresh;
   #interval;
+  #wake;
   #timer;
   #running = Promise.resolve();
 
-  constructor(refresh, interval) {
+  constructor(refresh, interval, { whileHidden = false } = {}) {
     this.#refresh = refresh;
     this.#interval = interval;
-    const wake = () => document.hidden || this.now();
-    document.addEventListener("visibilitychange", wake);
-    window.addEventListener("online", wake);
+    this.#wake = () => (whileHidden || !document.hidden) && this.now();
+    document.addEventListener("visibilitychange", this.#wake);
+    window.addEventListener("online", this.#wake);
   }
 
   /** Resolves once a run that began after this call has ended. */
@@ -38,7 +39,7 @@ export class Poll {
       if (error.isPassing) failing.add(this);
     } finally {
       document.getElementById("offline").hidden = failing.size === 0;
-      this.#timer = setTimeout(() => document.hidden || this.now(), this.#interval());
+      this.#timer = setTimeout(this.#wake, this.#interval());
     }
   }
 }

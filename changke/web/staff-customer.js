@@ -1,12 +1,11 @@
 // All that is known of a customer, so that staff never ask twice either.
 
 import { get, put, route } from "./api.js";
-import { orderCard } from "./cards.js";
+import { orderCard, sessionList, withActions } from "./cards.js";
 import { byId, h, show } from "./dom.js";
 import { factList, factName } from "./facts.js";
-import { moment } from "./format.js";
 import { icon } from "./icons.js";
-import { actionWork, caseWork } from "./staff-work.js";
+import { matterWork } from "./staff-work.js";
 import { t } from "./words.js";
 
 const LISTED = 20;
@@ -16,21 +15,17 @@ export const NO_RECORDS = { memory: { facts: [], history: [] }, orders: [], acti
 
 export async function readCustomer(userId) {
   const paths = ["memory", `orders?limit=${LISTED}`, "actions", "cases", `sessions?limit=${LISTED}`];
-  const [memory, orders, actions, cases, sessions] = await Promise.all(paths.map((path) => get(route`users/${userId}/` + path)));
-  return { memory, orders, actions, cases, sessions };
+  const read = (path) => get(route`users/${userId}/` + path);
+  const [memory, orders, actions, cases, sessions] = await Promise.all(paths.map(read));
+  return { memory, orders, actions, cases: withActions(cases, actions), sessions };
 }
 
-export function drawCustomer({ userId, sessionId, itemId }, { memory, orders, actions, cases, sessions }, work, onOpen) {
+export function drawCustomer({ userId, sessionId, itemId }, records, work, onOpen) {
+  const { memory, orders, actions, cases, sessions } = records;
   const section = (name, content) => [h("h3", t(`customer.${name}`)), content];
-  const agreed = actions.filter(({ status }) => !NEVER_AGREED.includes(status));
+  const returned = new Set(cases.map(({ action_id }) => action_id));
+  const agreed = actions.filter(({ id, status }) => !NEVER_AGREED.includes(status) && !returned.has(id));
   const matters = [...agreed, ...cases].filter(({ id }) => id !== itemId).reverse();
-  const sessionRow = ({ session_id, updated_at }) =>
-    h(
-      "button.row",
-      { "aria-current": session_id === sessionId, onclick: () => onOpen(session_id) },
-      icon("chat"),
-      moment(updated_at),
-    );
 
   // Not while a fact is being corrected: the customer's next message would wipe out what was typed.
   if (byId("facts").querySelector("form")?.dataset.user !== userId) {
@@ -38,10 +33,10 @@ export function drawCustomer({ userId, sessionId, itemId }, { memory, orders, ac
   }
   show(byId("orders"), orders.length > 0 && orders, () => section("orders", orders.map(orderCard)));
   show(byId("history"), matters.length > 0 && matters, () =>
-    section("matters", matters.map((matter) => (matter.stage ? caseWork : actionWork)(matter, work))),
+    section("matters", matters.map((matter) => matterWork(matter, work))),
   );
   show(byId("sessions"), sessions.length > 1 && { sessions, sessionId }, () =>
-    section("sessions", h("div.rows", sessions.map(sessionRow))),
+    section("sessions", sessionList(sessions, sessionId, onOpen)),
   );
 }
 

@@ -11,7 +11,7 @@ import { FAST_MS, Poll, SLOW_MS } from "./poll.js";
 import { briefing } from "./staff-briefing.js";
 import { drawCustomer, NO_RECORDS, readCustomer } from "./staff-customer.js";
 import { causeBadge, ticketBadge } from "./staff-queues.js";
-import { actionWork, caseWork, mayWork, ticketButtons } from "./staff-work.js";
+import { matterWork, mayWork, ticketButtons } from "./staff-work.js";
 import { Transcript } from "./transcript.js";
 
 export class Desk {
@@ -77,7 +77,7 @@ export class Desk {
     byId("earlier").hidden = !hasEarlier;
     byId("no-messages").hidden = messages.length > 0 || Boolean(sessionId && !session);
     showEach(byId("messages"), withTimes(messages), bubble);
-    show(byId("matter"), matter, () => (matter.stage ? caseWork : actionWork)(matter, this.#work));
+    show(byId("matter"), matter, () => matterWork(matter, this.#work));
     show(byId("briefing"), ticket?.briefing, briefing);
     drawCustomer(this.subject, this.#records, this.#work, (other) => this.open({ userId, sessionId: other }));
     this.#inspector.draw({ ...this.#inspection, ...memory });
@@ -85,7 +85,8 @@ export class Desk {
 
   async #reply() {
     const [{ sessionId }, text, due] = [this.subject, this.#composer.text.trim(), byId("due").value];
-    await post(route`tickets/${this.#ticket.id}/reply`, { text, due_at: due ? new Date(due).toISOString() : undefined });
+    const due_at = due ? new Date(due).toISOString() : null;
+    await post(route`tickets/${this.#ticket.id}/reply`, { text, due_at });
     this.#drafts.delete(sessionId);
     if (this.subject?.sessionId === sessionId) {
       // What was typed while it was being sent stays.

@@ -16,7 +16,7 @@ export function overview({ days, conversations, settled_without_staff: settled, 
     h("button.chip", { "aria-pressed": count === days, onclick: () => on.changeDays(count) }, t(`period.${count}`));
   const question = ({ text, at, session_id }) =>
     h("button.row", { onclick: guarded(() => on.openSession(session_id)) }, h("span", text), h("small", moment(at)));
-  const share = conversations ? number(settled / conversations, { style: "percent" }) : NO_FIGURE;
+  const share = conversations ? number(settled, { style: "percent" }) : NO_FIGURE;
   const mean = ratings.count ? `${number(ratings.mean, { maximumFractionDigits: 1 })} / 5` : NO_FIGURE;
   return h(
     "div.overview",
@@ -24,7 +24,7 @@ export function overview({ days, conversations, settled_without_staff: settled, 
     h(
       "div.figures",
       figure("conversations", number(conversations)),
-      figure("settled", share, t("overview.out_of", { count: number(settled), all: number(conversations) })),
+      figure("settled", share, t("overview.settled_means")),
       figure("rating", mean, t("overview.ratings", { count: number(ratings.count) })),
       figure("tokens", number(tokens)),
     ),

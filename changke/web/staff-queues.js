@@ -34,7 +34,7 @@ const ROWS = {
   }),
   cases: (matter) => ({
     title: caseName(matter),
-    text: [matter.user_id, matter.order_id ?? matter.note].filter(Boolean).join(" · "),
+    text: [matter.user_id, matter.order_id, matter.note].filter(Boolean).join(" · "),
     badges: [
       caseBadge(matter),
       matter.priority > 0 && badge(t("staff.chased", { count: matter.priority + 1 }), "warn"),

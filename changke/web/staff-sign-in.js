@@ -1,20 +1,17 @@
 // Staff come in by a link, or paste their token. With no secret, the service trusts whoever opens the page.
 
-import { authorise, get } from "./api.js";
+import { authorise, holderOf } from "./api.js";
 import { h } from "./dom.js";
-import { gate, guarded, toast } from "./feedback.js";
+import { gate, guarded, openGate, toast } from "./feedback.js";
 import { keepToken, linkToken } from "./link-token.js";
 import { t } from "./words.js";
 
 const linked = linkToken("staff");
-// Anything else could not go into a header.
-const TOKEN = /^[\x21-\x7e]+$/;
 
 /** Resolves with `{role, id}` once a member of staff is signed in. */
 export async function signIn() {
   const me = (await identify(linked)) ?? (await askForToken());
-  // Starting again, since the next token may be someone else's.
-  authorise(me.token, async () => signOut());
+  authorise(me.token, () => renew(me));
   return me;
 }
 
@@ -23,16 +20,17 @@ export function signOut() {
   location.reload();
 }
 
+/** The same person carries on where they were, with their half-written replies. Anyone else starts afresh. */
+async function renew(me) {
+  const now = await askForToken();
+  if (now.id !== me.id) return location.reload();
+  openGate();
+  return now.token;
+}
+
 async function identify(token) {
-  if (token !== null && !TOKEN.test(token)) return null;
-  authorise(token);
-  try {
-    const me = await get("me");
-    return me.role === "customer" ? null : { ...me, token };
-  } catch (error) {
-    if (error.status !== 401 && error.status !== 403) throw error;
-    return null;
-  }
+  const me = await holderOf(token);
+  return me?.role === "customer" ? null : me;
 }
 
 function askForToken() {

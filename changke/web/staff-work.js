@@ -24,7 +24,9 @@ export function ticketButtons(ticket, me, work) {
   return [button("plain", "resolve"), ticket.status === "waiting" && button("primary", "claim")];
 }
 
-export function actionWork(action, work) {
+export const matterWork = (matter, work) => (matter.stage ? caseWork : actionWork)(matter, work);
+
+function actionWork(action, work) {
   if (action.status !== "needs_approval") return actionCard(action);
   const decide = (verb) => post(route`actions/${action.id}/${verb}`);
   const reject = async () => (await confirmed(t("staff.reject_question"), t("staff.reject"))) && decide("reject");
@@ -35,7 +37,7 @@ export function actionWork(action, work) {
   return actionCard(action, h("div.buttons", buttons));
 }
 
-export function caseWork(matter, work) {
+function caseWork(matter, work) {
   const stages = NEXT_STAGES[matter.stage] ?? [];
   const button = (stage) => {
     // Either ends a return for good, and a settled one tells the customer that the money was sent.
@@ -44,7 +46,8 @@ export function caseWork(matter, work) {
       if (endsReturn && !(await confirmed(t(`staff.${stage}_question`), named("move", stage), "primary"))) return;
       await post(route`cases/${matter.id}/stage`, { stage });
     };
-    return h(`button.button.${stage === stages.at(-1) ? "primary" : "plain"}`, { onclick: work(move) }, named("move", stage));
+    const style = stage === stages.at(-1) ? "primary" : "plain";
+    return h(`button.button.${style}`, { onclick: work(move) }, named("move", stage));
   };
   return caseCard(matter, stages.length > 0 && h("div.buttons", stages.map(button)));
 }

@@ -21,7 +21,8 @@ let queues = { tickets: [], approvals: [], cases: [] };
 let figures = null;
 let days = 7;
 
-const queuePoll = new Poll(refreshQueues, () => QUEUES_MS);
+// The tab's title counts what is waiting, which matters most while staff are looking elsewhere.
+const queuePoll = new Poll(refreshQueues, () => (document.hidden ? SLOW_MS : QUEUES_MS), { whileHidden: true });
 const overviewPoll = new Poll(refreshOverview, () => SLOW_MS);
 
 async function refreshQueues() {
@@ -86,7 +87,7 @@ await startPage(async () => {
   config = await get("config");
   suggestLanguage(config.language);
   const me = await signIn();
-  byId("me").textContent = me.id ?? "";
+  byId("me").textContent = me.role === "staff" ? me.id : "";
   byId("sign-out").hidden = !config.auth;
   queues = await readQueues();
   desk = new Desk(me, { onDraw: draw, onWork: () => queuePoll.now() });

@@ -3,7 +3,6 @@
 import { get, route } from "./api.js";
 
 const PAGE = 100;
-const OVERLAP = 4;
 
 export class Transcript {
   messages = [];
@@ -25,7 +24,6 @@ export class Transcript {
   take({ session, messages }) {
     this.session = session;
     this.messages = messages;
-    if (messages.length === 0) this.hasEarlier = false;
   }
 
   reachFurtherBack() {
@@ -33,10 +31,10 @@ export class Transcript {
     this.messages = [];
   }
 
-  // Reading the last few again shows an erasure, and a message that was committed after a later one.
+  // The last message is read again: if it is gone, the conversation was erased.
   async #readMessages() {
-    const anchor = this.messages.slice(-OVERLAP)[0];
-    const kept = this.messages.slice(0, -OVERLAP);
+    const anchor = this.messages.at(-1);
+    const kept = this.messages.slice(0, -1);
     if (anchor) {
       const tail = await get(route`sessions/${this.sessionId}/messages?after=${anchor.id - 1}`);
       if (tail[0]?.id === anchor.id) return [...kept, ...tail];

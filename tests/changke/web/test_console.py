@@ -1,0 +1,147 @@
+"""The staff console, with the customer in another window."""
+
+from datetime import UTC, datetime, timedelta
+
+from playwright.sync_api import expect
+
+from changke.tokens import mint
+from memory.business.knowledge import Passage, replace_document
+from memory.business.tickets import report_conflict
+
+
+def test_a_handoff_in_two_windows(open_chat, open_console, customer):
+    order_id = customer.has("PAN-1")
+    console, chat = open_console(timezone_id="Asia/Shanghai"), open_chat()
+
+    chat.say("炒锅的事我想问问，转人工")
+    expect(chat.page.locator("#queue")).to_contain_text("正在为您转接")
+    console.pick("tickets")
+    expect(console.page.locator("#briefing")).to_contain_text("炒锅的事我想问问")
+    expect(console.page.locator("#orders")).to_contain_text(order_id)
+    console.press("Claim")
+    expect(console.page.locator("#who")).to_contain_text("With mei")
+
+    chat.say("在吗")
+    expect(console.page.locator("#messages .user").last).to_contain_text("在吗")
+    console.box.fill("在的，周五前给您答复")
+    console.page.get_by_label("Promise by").fill("2099-01-02T18:00")
+    console.box.press("Enter")
+    expect(chat.page.locator(".message.staff")).to_have_text("人工客服 · mei在的，周五前给您答复")
+    expect(chat.answers).to_have_count(1)
+    expect(chat.page.locator("#matters-summary")).to_contain_text("客服的承诺")
+    assert [case.due_at for case in customer.cases] == [datetime(2099, 1, 2, 10, tzinfo=UTC)]
+
+    console.press("Resolve and hand back")
+    expect(chat.page.locator(".rating")).to_be_visible()
+    chat.say("运费多少钱？")
+    expect(chat.answers.last).to_contain_text("68元")
+
+
+def test_a_ticket_has_one_holder(open_console, customer, api):
+    customer.say("转人工")
+    api.as_staff("lin").call("POST", f"/tickets/{customer.tickets[0].id}/claim")
+
+    console = open_console("mei").pick("tickets")
+
+    expect(console.page.locator("#who")).to_contain_text("With lin")
+    expect(console.box).to_be_hidden()
+    expect(console.page.locator("#ticket-buttons")).to_be_empty()
+
+
+def test_an_approval_reaches_the_customer_and_its_return_is_moved_on(open_chat, open_console, customer):
+    order_id = customer.has("TV-1")
+    customer.say("电视不想要了，退货", "确认")
+    chat, console = open_chat(), open_console()
+    expect(chat.page.locator("#matters-summary")).to_contain_text("待审批")
+
+    console.pick("approvals").press("Approve", within="#matter")
+    expect(chat.answers).to_have_count(3)
+    expect(chat.page.locator("#matters-summary")).to_contain_text("待寄回")
+    assert customer.outcomes == [("refund", order_id, "2600.00", "done")]
+
+    console.pick("cases").press("Mark received", within="#matter")
+    expect(console.page.locator("#matter [aria-current=true]")).to_have_text("Received")
+    chat.page.reload()
+    expect(chat.page.locator("#matters-summary")).to_contain_text("仓库已收")
+    console.press("Settle", within="#matter")
+    console.press("Settle", within="dialog")
+    expect(console.page.locator("#queue-empty")).to_be_visible()
+    assert [case.stage for case in customer.cases] == ["settled"]
+
+
+def test_staff_correct_a_fact_and_read_the_overview(open_console, customer):
+    customer.say("以后我的快递都发顺丰", "月球离地球有多远？")
+    console = open_console()
+    page = console.page
+
+    page.locator("#views [value=overview]").click()
+    expect(page.locator(".figure-card strong")).to_have_text(["1", "100%", "—", "0"])
+    with page.expect_download() as download:
+        console.press("Actions .csv")
+    assert download.value.suggested_filename == "actions.csv"
+    page.get_by_role("button", name="月球").click()
+    console.press("Correct: Preferred carrier")
+    page.locator(".correction input").fill("京东")
+    console.press("Save")
+
+    expect(page.locator("#facts .fact-value")).to_have_text("京东")
+    expect(page.locator("#facts s")).to_have_text("顺丰")
+    assert customer.facts == {"carrier": "京东"}
+
+
+def test_briefings_that_hold_only_a_problem_or_nothing(open_console, customer, api):
+    customer.has("PAN-1", status="paid")
+    customer.say("取消订单", "确认")
+    api.shop.read(report_conflict, customer.actions[0], "the shop shipped it anyway", api.shop.clock())
+    api.shop.customer("c2").say("转人工")
+    api.call("DELETE", "/users/c2/memory")
+    console = open_console().pick("tickets")
+
+    expect(console.page.locator("#briefing")).to_contain_text("the shop shipped it anyway")
+    console.page.locator(".queue-row").last.click()
+    expect(console.page.locator("#briefing")).to_contain_text("erased")
+    expect(console.page.locator("#no-messages")).to_be_visible()
+
+
+def test_an_expired_token_costs_no_half_written_reply(open_console, customer, api, let_two_hours_pass):
+    customer.say("转人工")
+    console = open_console().pick("tickets")
+    console.box.fill("您好，我在")
+
+    def enter(role, name):
+        console.page.get_by_label("Token").fill(mint(api.secret, role, name, timedelta(hours=3)))
+        console.press("Sign in")
+
+    let_two_hours_pass()
+    enter("customer", "c1")
+    expect(console.page.locator(".toast")).to_contain_text("not for staff")
+    expect(console.page.locator("#work")).to_be_hidden()
+    enter("staff", "mei")
+    console.box.press("Enter")
+
+    expect(console.page.locator(".message.staff .bubble")).to_have_text("您好，我在")
+
+
+def test_markup_stays_text_on_both_pages(open_chat, open_console, customer, api):
+    markup = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+    order_id = customer.has("PAN-1", status="paid", items=[{"title": f"炒锅{markup}", "quantity": 1, "price": "9.00"}])
+    passage = Passage("care.md", f"保养{markup}", f"铁锅保养要先擦干再抹油。{markup}")
+    api.shop.read(replace_document, "care.md", [passage])
+    chat, console = open_chat(), open_console(markup)
+
+    chat.say("铁锅保养有什么规定？")
+    expect(chat.answers.last).to_contain_text(markup)
+    expect(chat.page.locator(".sources")).to_contain_text(markup)
+    chat.say(f"取消订单 {order_id}")
+    expect(chat.page.locator("#prompt .goods")).to_contain_text(markup)
+    chat.say(f"转人工 {markup}")
+    console.pick("tickets").box.fill(markup)
+    console.box.press("Enter")
+    expect(chat.page.locator(".message.staff")).to_have_text(f"人工客服 · {markup}{markup}")
+    for part in ("#queue", "#who", "#messages", "#briefing", "#orders", "#facts"):
+        expect(console.page.locator(part)).to_contain_text(markup)
+    console.press("Memory inspector")
+    expect(console.page.locator(".layer.context")).to_contain_text(markup)
+
+    for page in (chat.page, console.page):
+        expect(page.locator("body img, body script")).to_have_count(0)

@@ -1,0 +1,67 @@
+"""The pages' files against each other and against the service's vocabulary. No browser is needed."""
+
+import json
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import changke
+from memory.business import actions, cases, records, tickets
+from memory.context.prompt import PartName
+from memory.customer import facts
+from memory.session.pins import PinKind
+from nodes.dialogue.records import Awaiting
+from nodes.language.topics import Topic
+
+WEB = Path(changke.__file__).parent / "web"
+WORDS = {code: json.loads((WEB / f"words.{code}.json").read_text("utf-8")) for code in ("zh", "en")}
+SOURCE = "\n".join(path.read_text("utf-8") for path in WEB.iterdir() if path.suffix in (".js", ".html"))
+VOCABULARY = {
+    "action": get_args(actions.ActionKind),
+    "action_status": get_args(actions.ActionStatus),
+    "approval": get_args(actions.Approval),
+    "awaiting": get_args(Awaiting),
+    "case": get_args(cases.CaseKind),
+    "cause": get_args(tickets.Cause),
+    "fact": facts.Key,
+    "order_status": get_args(records.OrderStatus),
+    "part": get_args(PartName),
+    "pin": get_args(PinKind),
+    "source": get_args(facts.Source),
+    "stage": get_args(cases.Stage),
+    "ticket": get_args(tickets.TicketStatus),
+    "topic": Topic,
+}
+
+
+def blanks(words):
+    return {
+        f"{group}.{name}": set(re.findall(r"{\w+}", text)) for group in words for name, text in words[group].items()
+    }
+
+
+def test_both_languages_have_the_same_words_and_blanks():
+    assert blanks(WORDS["zh"]) == blanks(WORDS["en"])
+
+
+def test_every_word_that_the_pages_name_exists():
+    named = set(re.findall(r'(?:\bt\(|data-(?:word|label|hint)=)"([\w.]+)"', SOURCE))
+    assert named
+    assert named <= blanks(WORDS["zh"]).keys()
+
+
+@pytest.mark.parametrize("group", VOCABULARY)
+def test_every_value_that_the_service_sends_has_a_name(group):
+    assert set(VOCABULARY[group]) <= WORDS["zh"][group].keys()
+
+
+def test_the_console_offers_the_stages_that_the_service_allows():
+    table = re.search(r"const NEXT_STAGES = {(.*?)};", SOURCE, re.DOTALL)[1]
+    offered = {stage: set(json.loads(stages)) for stage, stages in re.findall(r"(\w+): (\[.*])", table)}
+    assert offered == {stage: set(stages) for stage, stages in cases.NEXT_STAGES.items() if stages}
+
+
+def test_no_script_turns_text_into_markup():
+    assert re.findall(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|srcdoc|\beval\(", SOURCE) == []
