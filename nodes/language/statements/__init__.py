@@ -1,5 +1,6 @@
 """What customers say, and ask, about themselves."""
 
+from nodes.language.statements.corrections import corrected_facts
 from nodes.language.statements.extract import likely_facts, retractions, stated_facts
 from nodes.language.statements.recall import (
     address_reference,
@@ -13,6 +14,7 @@ __all__ = [
     "address_reference",
     "asked_facts",
     "asks_own_fact",
+    "corrected_facts",
     "facts_to_forget",
     "likely_facts",
     "retractions",

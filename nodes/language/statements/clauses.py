@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memory.text.entities import find_entities
 from memory.text.patterns import Patterns, aligned
 
-RULES = Patterns(__package__, "words.toml", "clauses.toml", "facts.toml", "recall.toml")
+RULES = Patterns(__package__, "words.toml", "clauses.toml", "facts.toml", "recall.toml", "corrections.toml")
 
 # Rules see an entity as a run of one private-use character, so its commas and words cannot mislead them.
 _MARKS = {"address": "\ue000", "phone": "\ue001", "email": "\ue002", "id_number": "\ue003", "card": "\ue003"}
@@ -34,7 +34,7 @@ class Clause(NamedTuple):
 
 def own_clauses(text: str) -> Iterator[Clause]:
     """Leaves out other people's details, what-ifs, questions, quotations and the past."""
-    marked = _marked(text)
+    marked = mark_entities(text)
     about_other = moved = False
     for sentence in _pieces("sentence_break", marked, slice(0, len(marked))):
         past = standing = one_off = False
@@ -61,7 +61,7 @@ def own_clauses(text: str) -> Iterator[Clause]:
             yield Clause(clause, lead, span.start, sentence, standing or bool(ends_standing), one_off, moved)
 
 
-def _marked(text: str) -> str:
+def mark_entities(text: str) -> str:
     marked = list(_ANY_MARK.sub(" ", aligned(text)))
     for kind, start, end, _ in find_entities(text):
         marked[start:end] = _MARKS[kind] * (end - start)

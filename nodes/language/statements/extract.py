@@ -22,7 +22,7 @@ _PER_ORDER = (
     Key.TAX_ID,
 )
 # A member's level is the shop's to say, so it is never taken from their words.
-_STATABLE = (Key.NAME, Key.ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *_SIZES, *_PER_ORDER)
+STATABLE = (Key.NAME, Key.ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *_SIZES, *_PER_ORDER)
 _LONGEST_VALUE = 120
 _LONGEST_EVIDENCE = 300
 
@@ -52,7 +52,7 @@ def retractions(facts: Iterable[NewFact], held: Mapping[str, str]) -> list[NewFa
 
 def _facts(text: str, source: Source) -> list[NewFact]:
     folded = aligned(text)
-    keys = [key for key in _STATABLE if RULES[f"{key}_cue"].search(folded)]
+    keys = [key for key in STATABLE if RULES[f"{key}_cue"].search(folded)]
     if not keys:
         return []
     found: dict[Key, NewFact] = {}
@@ -88,15 +88,19 @@ def _values(text: str, clause: Clause, key: Key, source: Source) -> Iterator[str
 def _value(typed_clause: str, match: re.Match[str], key: Key) -> Iterator[str]:
     """A rule names its value `value`, or `proper` where only a capital letter tells it from an ordinary word."""
     group = "proper" if "proper" in match.re.groupindex else "value"
-    typed = " ".join(narrow(typed_clause[slice(*match.span(group))]).replace("\n", ", ").split())
-    if len(typed) > _LONGEST_VALUE or (group == "proper" and (typed.isupper() or not _capitalised(typed))):
-        return
+    typed = typed_clause[slice(*match.span(group))]
+    if len(typed) <= _LONGEST_VALUE and (group == "value" or (_capitalised(typed) and not typed.isupper())):
+        yield stored_form(key, typed)
+
+
+def stored_form(key: Key, typed: str) -> str:
+    tidy = " ".join(narrow(typed).replace("\n", ", ").split())
+    folded = aligned(tidy)
     if key in _SIZES or key == Key.TAX_ID:
-        yield _spellings().get(match[group], match[group].upper())
-    elif key in (Key.CARRIER, Key.AVOIDED_CARRIER, Key.REFUND_METHOD, Key.COLOR):
-        yield _spellings().get(match[group], match[group])
-    else:
-        yield typed.title() if key == Key.NAME and typed.islower() else typed
+        return _spellings().get(folded, folded.upper())
+    if key in (Key.CARRIER, Key.AVOIDED_CARRIER, Key.REFUND_METHOD, Key.COLOR):
+        return _spellings().get(folded, folded)
+    return tidy.title() if key == Key.NAME and tidy.islower() else tidy
 
 
 def _capitalised(words: str) -> bool:
