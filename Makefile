@@ -17,6 +17,11 @@ studio: .venv/.development
 test: .venv/.development
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
+test-llama: .venv/.development
+	test -d .venv-llama || micromamba create --yes --quiet --prefix ./.venv-llama --channel conda-forge 'llama.cpp=*=cpu*'
+	$(INSTALL) --group llama
+	PATH="$$PWD/.venv-llama/bin:$$PATH" $(BIN)/pytest -q -m llama
+
 lint: .venv/.development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -31,7 +36,7 @@ bench: .venv/.development
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra studio --extra postgres --group dev pyproject.toml --output-file requirements.lock
+		--extra studio --extra postgres --group dev --group llama pyproject.toml --output-file requirements.lock
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Changke needs Python 3.11 or newer: make PYTHON=...")'

@@ -13,6 +13,7 @@ _ANSWERS: dict[Topic, Callable[[Turn, Task], None]] = {
     **dict.fromkeys(SOCIAL, conversation.chat),
     Topic.GREETING: conversation.greeting,
     Topic.COMPLAINT: conversation.complaint,
+    Topic.HUMAN: conversation.perhaps_staff,
     Topic.RESUME: conversation.resume,
     Topic.UNRELATED: conversation.unrelated,
     Topic.REFUND_PROGRESS: progress.progress,
@@ -31,7 +32,7 @@ def answer(state: State, turn: Turn) -> State:
     for task in turn.plan.questions:
         _ANSWERS[task.topic](turn, task)
         # A reply asks one thing at a time.
-        if turn.draft.asked.awaiting not in (None, "intent"):
+        if turn.draft.asked.awaiting in ("order", "item", "detail"):
             turn.question, turn.plan.advance = task, False
             break
     return State(selected_order=turn.dialogue.selected_order)

@@ -4,7 +4,7 @@ from memory.customer.facts import Key, NewFact
 from memory.text.entities import find_entities
 from nodes.dialogue.planning import make_plan
 from nodes.dialogue.reading import Reading
-from nodes.language.statements import retractions, stated_facts
+from nodes.language.statements import corrected_facts, retractions, stated_facts
 from nodes.state import State
 from nodes.turn import Turn
 
@@ -14,7 +14,8 @@ LONGEST_EVIDENCE = 200
 def route_intent(state: State, turn: Turn) -> State:
     text = turn.message.text
     understanding = turn.services.reader.read(text)
-    reading = turn.reading = Reading(text, understanding, stated_facts(text), understanding.requests[0].topic)
+    facts = stated_facts(text) or (corrected_facts(text, turn.last.fact_keys) if turn.last.fact_keys else [])
+    reading = turn.reading = Reading(text, understanding, facts, understanding.requests[0].topic)
     # A message_id that was answered before plans nothing, and writeback gives the first reply again.
     if turn.rows.reply is None:
         _note(turn)

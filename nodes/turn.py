@@ -93,10 +93,12 @@ class Turn:
     proposal: Action | None = field(init=False)
     language: Language = field(init=False)
     returning: bool = field(init=False)
+    orders_are_current: bool = field(init=False)
     loaded: Snapshot | None = field(init=False, default=None)
     # Set by route_intent.
     reading: Reading = field(init=False)
 
+    looked_up: set[str] = field(default_factory=set)
     variants_by_order: dict[str, Variants] = field(default_factory=dict)
 
     @property
@@ -131,6 +133,11 @@ class Turn:
     def crossed_last_reply(self) -> bool:
         """The last reply was written after this message arrived, so the message cannot be an answer to it."""
         return self.rows.session.turns != self.arrived_after
+
+    @property
+    def was_interrupted(self) -> bool:
+        """Staff or the shop have written in this session since the last reply."""
+        return any(message.turn == self.rows.session.turns for message in self.rows.interjections)
 
     @cached_property
     def voice(self) -> Voice:

@@ -54,8 +54,8 @@ class HttpShop:
         self._database, self._clock = database, clock
         self._refresher = Refresher(self._fetch_customer, clock)
 
-    def refresh_customer(self, user_id: str) -> None:
-        self._refresher.refresh(user_id)
+    def refresh_customer(self, user_id: str) -> bool:
+        return self._refresher.refresh(user_id)
 
     def refresh_order(self, order_id: str) -> None:
         before = self._statuses("order_id", order_id)

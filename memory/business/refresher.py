@@ -21,12 +21,13 @@ MOST_AT_ONCE = 64
 MOST_REMEMBERED = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Fetch:
     fresh_until: datetime
     # On the monotonic clock. A fetch that takes longer carries on, and serves the next turn.
     wait_until: float
     finished: threading.Event
+    succeeded: bool = False
 
 
 class Refresher:
@@ -39,12 +40,13 @@ class Refresher:
         self._running = self._failures = 0
         self._next_probe = clock.now()
 
-    def refresh(self, user_id: str) -> None:
-        """Never raises, and waits at most PATIENCE_SECONDS."""
+    def refresh(self, user_id: str) -> bool:
+        """Whether the data is fresh. Never raises, and waits at most PATIENCE_SECONDS."""
         with self._lock:
             fetch = self._current(user_id)
         if fetch is not None:
             fetch.finished.wait(max(0, fetch.wait_until - time.monotonic()))
+        return fetch is not None and fetch.succeeded
 
     def _current(self, user_id: str) -> _Fetch | None:
         now, last = self._clock.now(), self._recent.get(user_id)
@@ -75,4 +77,5 @@ class Refresher:
         with self._lock:
             self._running -= 1
             self._failures = self._failures + 1 if failed else 0
+        fetch.succeeded = not failed
         fetch.finished.set()

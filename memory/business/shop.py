@@ -25,8 +25,8 @@ class Shop(Protocol):
     # The seconds that one call can take at most.
     time_limit: float
 
-    def refresh_customer(self, user_id: str) -> None:
-        """Bring the customer's stored orders up to date, if that can be done quickly. Never raises."""
+    def refresh_customer(self, user_id: str) -> bool:
+        """Bring the customer's stored orders up to date. False if that could not be done quickly; never raises."""
 
     def refresh_order(self, order_id: str) -> None:
         """Bring one stored order up to date, just before an action on it is settled.
@@ -49,7 +49,8 @@ class OwnTables:
 
     time_limit = 0.0
 
-    def refresh_customer(self, user_id: str) -> None: ...
+    def refresh_customer(self, user_id: str) -> bool:
+        return True
 
     def refresh_order(self, order_id: str) -> None: ...
 

@@ -4,7 +4,7 @@ from memory.customer.facts import Key
 from memory.text.addresses import find_address
 from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, say_by_model
 from nodes.answers.parcels import parcel
-from nodes.answers.products import product_follow_up
+from nodes.answers.products import product_if_named
 from nodes.answers.progress import progress
 from nodes.answers.recall import recall_promise
 from nodes.dialogue.choosing import known_order
@@ -13,7 +13,7 @@ from nodes.dialogue.recalling import note_grievance, unfinished_task
 from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, Grievance, Task
 from nodes.dialogue.reporting import report_case
 from nodes.dialogue.starting import new_task
-from nodes.language.slots import match_items, read_reason
+from nodes.language.slots import match_items, order_ids, read_reason
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 from nodes.wording.orders import brief_goods
@@ -33,6 +33,7 @@ def greeting(turn: Turn, task: Task) -> None:
 
 def chat(turn: Turn, task: Task) -> None:
     may_be_more = not turn.reading.sure or (task.topic == Topic.ACKNOWLEDGE and not turn.reading.has("bare_ok"))
+    may_be_more = may_be_more or any(map(turn.order, order_ids(task.text)[:1]))
     if turn.reading.has("who_are_you"):
         turn.say("social.who")
     elif may_be_more and (_fragment(turn, task) or _answered_by_rules(turn, task)):
@@ -40,6 +41,16 @@ def chat(turn: Turn, task: Task) -> None:
     elif task.topic != Topic.SMALL_TALK or not say_by_model(turn, task.text, []):
         turn.say(f"social.{task.topic.value}")
         turn.draft.finished = task.topic in (Topic.THANKS, Topic.GOODBYE) and not turn.dialogue.task
+
+
+def perhaps_staff(turn: Turn, task: Task) -> None:
+    """A message that may or may not ask for a person."""
+    if turn.reading.understanding.refuses_staff:
+        turn.say("social.acknowledge")
+    elif not _answered_by_rules(turn, task):
+        turn.say("staff.ask")
+        turn.draft.asked.offer = "staff"
+        turn.draft.asked.awaiting = None if turn.dialogue.task else "confirmation"
 
 
 def unrelated(turn: Turn, task: Task) -> None:
@@ -60,6 +71,9 @@ def complaint(turn: Turn, task: Task) -> None:
     order = known_order(turn, task) if about_goods or turn.dialogue.selected_order else None
     note_grievance(turn, task)
     if order and order.status in ("paid", "shipped") and not task.arrived:
+        if not turn.reading.sure:
+            turn.ask("intent", "unknown.about_order", order=order.order_id, goods=brief_goods(turn.voice, order))
+            return
         parcel(turn, task.model_copy(update={"topic": Topic.CHASE}))
         turn.offer_staff()
     elif order and about_goods:
@@ -98,7 +112,7 @@ def resume(turn: Turn, task: Task) -> None:
 def _answered_by_rules(turn: Turn, task: Task) -> bool:
     if not turn.reading.is_question:
         return False
-    return answer_from_knowledge(turn, task.text) or product_follow_up(turn, task)
+    return product_if_named(turn, task) or answer_from_knowledge(turn, task.text)
 
 
 def _fragment(turn: Turn, task: Task) -> bool:

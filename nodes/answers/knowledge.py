@@ -1,6 +1,7 @@
 """Answers from the shop's documents, with their sources."""
 
 from memory.business.knowledge import Found, search_knowledge
+from memory.text.terms import terms
 from nodes.dialogue.details import request_named
 from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import report_case
@@ -26,9 +27,10 @@ def answer_from_knowledge(turn: Turn, question: str) -> bool:
     return _quote(turn, found)
 
 
-def quote_knowledge(turn: Turn, question: str) -> bool:
-    """The same without the model, for a rule that only goes with another answer."""
-    return _quote(turn, _search(turn, question))
+def quote_knowledge(turn: Turn, question: str, *, touching: set[str] | None = None) -> bool:
+    """The same without the model. With `touching`, only a passage that has one of these terms will do."""
+    found = _search(turn, question)
+    return _quote(turn, [p for p in found if touching is None or touching.intersection(terms(f"{p.title} {p.text}"))])
 
 
 def say_by_model(turn: Turn, question: str, grounding: list[str], *, public: bool = False) -> bool:

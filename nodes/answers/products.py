@@ -18,33 +18,39 @@ MOST_PRODUCTS = 3
 
 def product(turn: Turn, task: Task) -> None:
     question = " ".join(task.words)
-    with turn.services.database.connection() as conn:
-        named = match_products(question, products_like(conn, name_variants(question)))
-    products = named or _being_discussed(turn)
-    if not products:
+    named = _named(turn, question)
+    if products := named or _being_discussed(turn):
+        _tell(turn, question, products, named=bool(named))
+    else:
         _unnamed(turn, task)
-        return
-    families = [list(variants) for _, variants in groupby(products, lambda variant: variant.family)][:MOST_PRODUCTS]
-    turn.dialogue.product_sku = families[0][0].sku
-    aspects = product_aspects(question)
-    names_a_variant = not aspects and any(match_variants(question, variants) for variants in families)
-    if names_a_variant or aspects & {"price", "stock", "options"}:
-        for variants in families:
-            _price_and_stock(turn, variants if "options" in aspects else match_variants(question, variants) or variants)
-    elif not _features(turn, question, [variants[0] for variants in families]):
-        return
-    turn.draft.sources += [Source(source=variants[0].family, title=variants[0].title) for variants in families]
 
 
-def product_follow_up(turn: Turn, task: Task) -> bool:
-    """Answers a question that names no product, if it touches the one that was just discussed."""
-    products = _being_discussed(turn) if turn.dialogue.product_sku else []
-    asked = {term for term in terms(task.text) if len(term) > 1}
-    if not products or not (asked.intersection(terms(products[0].description)) or match_variants(task.text, products)):
+def product_if_named(turn: Turn, task: Task) -> bool:
+    """Answers a question of unclear topic, if it is about a product's description or variants."""
+    products = _named(turn, task.text) or (_being_discussed(turn) if turn.dialogue.product_sku else [])
+    if not products or not (_covers(task.text, products[0]) or match_variants(task.text, products)):
         return False
     turn.reading.taken_as = Topic.PRODUCT
-    product(turn, task)
+    _tell(turn, task.text, products, named=True)
     return True
+
+
+def _named(turn: Turn, question: str) -> list[Product]:
+    with turn.services.database.connection() as conn:
+        return match_products(question, products_like(conn, name_variants(question)))
+
+
+def _tell(turn: Turn, question: str, products: list[Product], *, named: bool) -> None:
+    families = [list(variants) for _, variants in groupby(products, lambda variant: variant.family)][:MOST_PRODUCTS]
+    aspects = product_aspects(question)
+    names_a_variant = not aspects and any(match_variants(question, variants) for variants in families)
+    if names_a_variant or aspects & {"price", "stock", "options"} or turn.reading.has("elliptical"):
+        for variants in families:
+            _price_and_stock(turn, variants if "options" in aspects else match_variants(question, variants) or variants)
+    elif not _features(turn, question, [variants[0] for variants in families], named=named):
+        return
+    turn.dialogue.product_sku = families[0][0].sku
+    turn.draft.sources += [Source(source=variants[0].family, title=variants[0].title) for variants in families]
 
 
 def _being_discussed(turn: Turn) -> list[Product]:
@@ -90,23 +96,31 @@ def _price_and_stock(turn: Turn, variants: list[Product]) -> None:
         turn.say("product.line", variant=voice.variant(variant.options) or variant.sku, **facts(variant))
 
 
-def _features(turn: Turn, question: str, products: list[Product]) -> bool:
+def _features(turn: Turn, question: str, products: list[Product], *, named: bool) -> bool:
     """Whether the answer rests on the products, rather than on a document or on nothing."""
     described = [product for product in products if product.description]
-    titles = {term for product in products for term in terms(product.title)}
-    asked = {term for term in terms(question) if len(term) > 1} - titles
-    covered = not asked or any(asked.intersection(terms(product.description)) for product in described)
-    if not covered and quote_knowledge(turn, question):
+    covered = turn.reading.has("asks_for_overview") or any(_covers(question, product) for product in described)
+    if not covered and quote_knowledge(turn, question, touching=_asked(question, products[0])):
         return False
-    if not described:
+    if described and say_by_model(turn, question, [f"{p.title}\n{p.description}" for p in described], public=True):
+        return True
+    # A description that only may hold the answer is worth quoting when it is surely this product's that is wanted.
+    if not described or not (covered or (turn.reading.sure and (named or turn.reading.has("points_at_it")))):
         admit_not_knowing(turn)
         return False
-    if say_by_model(turn, question, [f"{p.title}\n{p.description}" for p in described], public=True):
-        return True
     for each in described:
         turn.say("product.description", title=each.title, description=each.description)
-    if not covered and not turn.reading.has("asks_for_overview"):
+    if not covered:
         turn.say("product.not_described")
         turn.offer_staff()
         turn.draft.unanswered = True
     return True
+
+
+def _asked(question: str, product: Product) -> set[str]:
+    """The question's words, apart from those that name the product."""
+    return {term for term in terms(question) if len(term) > 1} - set(terms(product.title))
+
+
+def _covers(question: str, product: Product) -> bool:
+    return not _asked(question, product).isdisjoint(terms(product.description))

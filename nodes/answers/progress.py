@@ -5,7 +5,7 @@ from memory.business.cases import record_parcel_sent
 from nodes.answers.knowledge import answer_from_knowledge, quote_knowledge
 from nodes.dialogue.choosing import ask_which_order
 from nodes.dialogue.records import Task
-from nodes.dialogue.reporting import report
+from nodes.dialogue.reporting import heard, report
 from nodes.language.slots import refers_back
 from nodes.language.topics import Topic
 from nodes.turn import Turn
@@ -60,7 +60,8 @@ def return_sent(turn: Turn, task: Task) -> None:
     else:
         turn.select(orders[0])
         turn.dialogue.matter = Topic.REFUND_PROGRESS
-        turn.told.update(case.id for case in waiting)
+        for case in waiting:
+            heard(turn, case.model_copy(update={"stage": "in_transit", "due_at": None}))
         turn.writes.append(lambda conn: [record_parcel_sent(conn, case.id, number, turn.now) for case in waiting])
         turn.say("return.recorded", order=orders[0].order_id, number=number)
 

@@ -24,6 +24,7 @@ def statement(turn: Turn, task: Task) -> None:
     if not stated:
         turn.say("memory.retracted" if turn.reading.facts else "memory.nothing_noted")
         return
+    turn.draft.asked.fact_keys = [fact.key for fact in stated]
     entries = fact_entries(turn.voice, turn.services.policy, stated)
     turn.say("memory.noted", facts=turn.voice("format.separator").join(entries))
     unshipped = any(order.status in ("unpaid", "paid") for order in turn.rows.orders)
@@ -33,7 +34,7 @@ def statement(turn: Turn, task: Task) -> None:
 
 def recall(turn: Turn, task: Task) -> None:
     voice, policy = turn.voice, turn.services.policy
-    keys = asked_facts(task.text)
+    keys = turn.draft.asked.fact_keys = asked_facts(task.text)
     if known := [fact for fact in map(turn.fact, keys) if fact]:
         turn.say("memory.known", facts=voice("format.separator").join(fact_entries(voice, policy, known)))
     elif keys:

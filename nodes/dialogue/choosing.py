@@ -20,6 +20,9 @@ def order_for(turn: Turn, task: Task) -> Order | None:
         return order
     if turn.is_guest:
         turn.say("order.sign_in")
+    elif not turn.orders_are_current and (task.not_found or not turn.rows.orders):
+        turn.say("order.shop_down")
+        turn.offer_staff()
     elif not turn.rows.orders:
         turn.say("order.unknown_id" if task.not_found == "id" else "order.none")
         turn.offer_staff()

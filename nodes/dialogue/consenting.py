@@ -38,9 +38,10 @@ def decide(turn: Turn) -> Plan | None:
 def _already_agreed(turn: Turn) -> Plan | None:
     """A retry after a crash, or a second yes: say how the action stands, and do nothing."""
     message = turn.message
-    action = next((action for action in turn.rows.actions if action.agreed_by == message.id), None)
+    own = (turn.session_id, message.id)
+    action = next((action for action in turn.rows.actions if (action.session_id, action.agreed_by) == own), None)
     if action is None:
-        again = None if turn.reading.has("bare_ok") or turn.dialogue.task else turn.last.reported_id
+        again = turn.last.reported_id if turn.reading.has("firm_yes") and not turn.dialogue.task else None
         action = turn.action(message.action_id or turn.last.proposal_id or again)
         if action is None or not action.was_agreed or _consent_to(turn, action) != "yes":
             return None
@@ -66,7 +67,9 @@ def _answers(turn: Turn, proposal: Action) -> bool:
 
 
 def _answers_last_reply(turn: Turn) -> bool:
-    return not turn.crossed_last_reply and not (turn.last.in_passing and turn.reading.has("bare_ok"))
+    if turn.crossed_last_reply or turn.was_interrupted:
+        return False
+    return not turn.last.in_passing or turn.reading.has("firm_yes")
 
 
 def _settle(turn: Turn, task: Task) -> Plan:

@@ -1,8 +1,10 @@
 """Repair, once for all tasks: answers, corrections, additions, giving up and getting stuck."""
 
 from nodes.dialogue.filling import fill
+from nodes.dialogue.finding import orders_named
+from nodes.dialogue.interpreting import topic_of
 from nodes.dialogue.records import ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
-from nodes.dialogue.starting import new_task, one_task_an_order, topic_of
+from nodes.dialogue.starting import new_task, one_task_an_order
 from nodes.language.slots import read_reason
 from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
@@ -24,10 +26,13 @@ def carry_on(turn: Turn) -> Plan | None:
         return None
 
     filled = task.model_copy(deep=True)
-    fill(turn, filled, _own_part(turn, task), None if gives_up else awaiting)
+    # A fact or a shrug is no answer to an open question such as "why?".
+    no_answer = gives_up or (awaiting == "reason" and (turn.reading.facts or turn.reading.has("vague")))
+    fill(turn, filled, _own_part(turn, task), None if no_answer else awaiting)
     # "No, I changed my mind" is a no, although it holds a reason.
     learnt = filled.slots() != task.slots() or (not gives_up and filled.grounds() != task.grounds())
-    if learnt or (task is dialogue.question and task.topic == Topic.PRODUCT and not gives_up):
+    names_the_product = task.topic == Topic.PRODUCT and not gives_up and not turn.reading.has("bare_ok")
+    if learnt or names_the_product:
         return _go_on(turn, task, filled)
     if task is dialogue.parked:
         return None
@@ -56,7 +61,10 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     topic = topic_of(turn, reading.requests[0])
     if task is turn.dialogue.parked and topic in ACTION_KINDS and not task.is_like(topic):
         return reading.has(topic.value)
-    if task.is_like(topic) or topic == Topic.WITHDRAW:
+    if task.is_like(topic):
+        named = {order.order_id for order in orders_named(turn, reading.text).orders}
+        return reading.has("also") and task.order_id is not None and bool(named) and task.order_id not in named
+    if topic == Topic.WITHDRAW or (awaiting and reading.has("vague")):
         return False
     if topic in CHANGES:
         # "Cancel it" in answer to a proposal is a no, not a new request.
@@ -64,7 +72,7 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     if gives_up:
         return False
     if topic in SOCIAL - {Topic.ACKNOWLEDGE} or topic == Topic.STATEMENT:
-        may_correct = task is turn.dialogue.parked and topic == Topic.STATEMENT
+        may_correct = topic == Topic.STATEMENT or reading.has("correction")
         return reading.sure and not may_correct and not _could_be_the_answer(turn, awaiting)
     if topic in _NO_REQUEST or topic.intent == task.topic.intent == "order_status":
         return topic == Topic.UNRELATED and reading.sure and reading.is_question and awaiting != "order"
@@ -80,7 +88,7 @@ def _could_be_the_answer(turn: Turn, awaiting: Awaiting | None) -> bool:
         return read_reason(turn.reading.text) is not None
     if awaiting == "detail":
         return turn.reading.topic not in (Topic.GREETING, Topic.THANKS, Topic.GOODBYE)
-    return awaiting in ("order", "item", "variant", "address") or bool(turn.reading.facts)
+    return awaiting in ("order", "item", "variant", "address")
 
 
 def _own_part(turn: Turn, task: Task) -> str:
@@ -103,9 +111,6 @@ def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
         return Plan(questions=tasks)
     if task is dialogue.parked:
         dialogue.tasks = tasks
-    elif task.order_id and filled.order_id not in (None, task.order_id) and reading.has("also"):
-        dialogue.tasks.append(new_task(turn, task.topic, reading.text))
-        turn.say("task.queued")
     else:
         dialogue.tasks[:1] = tasks
     return Plan([new_task(turn, topic, text) for topic, text in _other_questions(turn, task)], advance=True)
@@ -135,7 +140,8 @@ def _without_progress(turn: Turn, task: Task) -> Plan | None:
     topic = topic_of(turn, reading.requests[0])
     returns_to_it = task.is_like(topic) or topic == Topic.RESUME
     if not returns_to_it:
-        understood = reading.sure and topic != Topic.ACKNOWLEDGE and not reading.has("dont_know")
+        is_lost = topic == Topic.ACKNOWLEDGE or reading.has("dont_know") or reading.has("vague")
+        understood = bool(reading.facts) or (reading.sure and not is_lost)
         if not was_asked or (understood and not (topic.intent == "order_status" and not reading.has("inquiry"))):
             return None
     reading.taken_as = task.topic

@@ -6,7 +6,7 @@ from memory.business.records import Item, Order
 from memory.customer.facts import Key
 from memory.text.addresses import find_address
 from nodes.dialogue.details import take_details
-from nodes.dialogue.finding import take_order
+from nodes.dialogue.finding import known_codes, take_order
 from nodes.dialogue.reading import has_cue
 from nodes.dialogue.records import ABOUT_AN_ORDER, ABOUT_GOODS, Awaiting, Grievance, Pick, Task
 from nodes.language import slots
@@ -38,8 +38,7 @@ def fill(turn: Turn, task: Task, text: str, awaiting: Awaiting | None = None) ->
             else:
                 reread_items(turn, task, order)
     elif task.topic == Topic.RETURN_SENT:
-        ours = [code for order in turn.rows.orders for code in (order.order_id, order.tracking_number) if code]
-        task.tracking_number = slots.return_tracking_number(text, ours) or task.tracking_number
+        task.tracking_number = slots.return_tracking_number(text, known_codes(turn)) or task.tracking_number
     elif task.topic == Topic.SERVICE_REQUEST:
         take_details(turn, task, text, asked=awaiting == "detail")
 

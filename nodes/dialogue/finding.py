@@ -1,29 +1,42 @@
 """Which order is meant: from the message, then the session, then memory and the customer's orders."""
 
+from contextlib import suppress
+
 from memory.business.assessment import bar_to
 from memory.business.records import Order
-from memory.snapshot import RECENT_ORDERS
+from memory.business.shop import ShopRefused, ShopUnavailable
 from nodes.dialogue.reading import has_cue
 from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Awaiting, Task
-from nodes.language.slots import OrderMatch, match_orders, order_ids, refers_back, refers_to_first
+from nodes.language.slots import OrderMatch, match_orders, refers_back, refers_to_first
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
-MOST_IDS_LOOKED_UP = 3
-
 
 def orders_named(turn: Turn, text: str, task: Task | None = None) -> OrderMatch:
-    if len(turn.rows.orders) >= RECENT_ORDERS:
-        for typed in order_ids(text)[:MOST_IDS_LOOKED_UP]:
-            for spelling in dict.fromkeys((typed, typed.upper(), f"#{typed.upper()}", typed.lstrip("#"))):
-                turn.order(spelling)
-    return match_orders(
-        text,
-        turn.rows.orders,
-        turn.services.clock,
-        listed=(task and task.listed) or turn.dialogue.listed,
-        current=(task and task.order_id) or turn.dialogue.selected_order,
-    )
+    def match() -> OrderMatch:
+        listed = (task and task.listed) or turn.dialogue.listed
+        current = (task and task.order_id) or turn.dialogue.selected_order
+        return match_orders(text, turn.rows.orders, turn.services.clock, listed=listed, current=current)
+
+    found = match()
+    return match() if found.unknown_id and _look_up(turn, found.unknown_id) else found
+
+
+def _look_up(turn: Turn, typed: str) -> bool:
+    """An order that is too old to be among the recent ones, here or in the shop's own listing."""
+    if typed in turn.looked_up or turn.is_guest:
+        return False
+    turn.looked_up.add(typed)
+    if turn.orders_are_current:
+        with suppress(ShopRefused, ShopUnavailable):
+            turn.services.shop.refresh_order(typed)
+    bare = typed.upper().lstrip("#")
+    return any(map(turn.order, dict.fromkeys((typed, bare, f"#{bare}"))))
+
+
+def known_codes(turn: Turn) -> list[str]:
+    """The customer's order ids and outbound tracking numbers, neither of which is a return's."""
+    return [code for order in turn.rows.orders for code in (order.order_id, order.tracking_number) if code]
 
 
 def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> None:
@@ -70,10 +83,18 @@ def likely_orders(turn: Turn, task: Task) -> list[Order]:
     if task.not_found:
         return []
     pool = [order for order in turn.rows.orders if not task.candidates or order.order_id in task.candidates]
+    if task.candidates:
+        pool = _suitable(turn, task, pool)
     for order_id in _remembered(turn, task):
         if known := [order for order in pool if order.order_id == order_id]:
             return known
-    return [order for order in pool if suits(turn, task, order)] or pool
+    return _suitable(turn, task, pool)
+
+
+def _suitable(turn: Turn, task: Task, orders: list[Order]) -> list[Order]:
+    if len(orders) < 2:
+        return orders
+    return [order for order in orders if suits(turn, task, order)] or orders
 
 
 def _remembered(turn: Turn, task: Task) -> list[str | None]:

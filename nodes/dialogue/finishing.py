@@ -11,6 +11,7 @@ def finish_reply(turn: Turn) -> None:
     draft = turn.draft
     if not draft.parts or turn.erased:
         return
+    turn.dialogue.last_topic = turn.reading.taken_as
     _avoid_repeating(turn)
     if not draft.handoff and (news := unheard_news(turn)):
         lead = turn.voice("news.lead", news=turn.voice.sentences(*news))

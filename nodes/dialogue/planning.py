@@ -30,7 +30,7 @@ def _while_held(turn: Turn) -> Plan | None:
 
 def _escalate(turn: Turn) -> Plan | None:
     understanding = turn.reading.understanding
-    asks = understanding.sure and any(request.topic == Topic.HUMAN for request in understanding.requests)
+    asks = understanding.sure and any(request.topic == Topic.HUMAN for request in understanding.requests[1:])
     if understanding.escalation or (asks and not understanding.refuses_staff):
         return Plan(handoff=understanding.escalation or "person")
     return None
@@ -38,11 +38,12 @@ def _escalate(turn: Turn) -> Plan | None:
 
 def _take_offer(turn: Turn) -> Plan | None:
     reading, offer = turn.reading, turn.last.offer
-    if offer is None or turn.last.awaiting not in (None, "intent") or turn.crossed_last_reply:
+    if offer is None or turn.dialogue.task or turn.crossed_last_reply:
         return None
     consent = "yes" if reading.has("takes_offer") else read_consent(reading.text, "offer")
-    # Staff are offered in passing, so "ok" only acknowledges; resuming is asked as a question.
-    if consent != "yes" or (offer == "staff" and reading.has("bare_ok")):
+    # Unless it was put as a question, "ok" only acknowledges an offer of staff.
+    in_passing = offer == "staff" and turn.last.awaiting != "confirmation"
+    if consent != "yes" or (in_passing and not reading.has("firm_yes") and not reading.has("takes_offer")):
         return None
     if offer == "staff":
         reading.taken_as = Topic.HUMAN

@@ -1,7 +1,6 @@
 """A message, read once."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from memory.customer.facts import NewFact
 from memory.text.normalize import fold
@@ -26,6 +25,7 @@ class Reading:
     consent: str | None = None
     # The customer's own words that a model took for their reason.
     reason: str | None = None
+    topics: dict[Request, Topic] = field(default_factory=dict)
 
     @property
     def requests(self) -> tuple[Request, ...]:
@@ -39,7 +39,7 @@ class Reading:
     def sure(self) -> bool:
         return self.understanding.sure
 
-    @cached_property
+    @property
     def is_question(self) -> bool:
         return self.understanding.question
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from memory.business.records import Order
 from nodes.dialogue.filling import take_items
 from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Dialogue, Grievance, Pick, Task
-from nodes.language.slots import refers_back
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
@@ -54,9 +53,7 @@ def _predecessor(turn: Turn, task: Task) -> Task | None:
     if current and (task.is_like(current.topic) or {task.topic, current.topic} <= ABOUT_GOODS):
         return current
     left = unfinished_task(turn, task.order_id)
-    # With no order named and no "that one", only a task of this session is surely the one meant.
-    surely_meant = task.order_id or task.candidates or left is dialogue.unfinished or refers_back(task.text)
-    return left if left and task.is_like(left.topic) and surely_meant else None
+    return left if left and task.is_like(left.topic) else None
 
 
 def note_grievance(turn: Turn, task: Task) -> None:

@@ -93,6 +93,8 @@ class Asked(BaseModel):
     in_passing: bool = False
     offer: Literal["staff", "resume"] | None = None
     reported_id: str | None = None
+    # Facts that it noted, recalled or lacked, so that a bare value can correct them.
+    fact_keys: list[str] = []
 
 
 class Dialogue(BaseModel):
@@ -111,6 +113,7 @@ class Dialogue(BaseModel):
     first_order: str | None = None
     # What was last asked about the selected order.
     matter: Topic | None = None
+    last_topic: Topic | None = None
     product_sku: str | None = None
     grievances: list[Grievance] = []
     # An address that came in the last message, with no request to go with it yet.

@@ -45,8 +45,8 @@ def unheard_news(turn: Turn) -> list[str]:
     for action in turn.rows.actions:
         if not action.told and action.id not in turn.told and len(news) < MOST_NEWS:
             case = turn.return_of(action)
-            # In its own session the outcome already stands in the transcript.
-            if turn.returning or action.session_id != turn.session_id:
+            stands_in_the_transcript = action.session_id == turn.session_id and turn.was_interrupted
+            if turn.returning or not stands_in_the_transcript:
                 news.append(action_text(voice, policy, action, case))
                 if case:
                     heard(turn, case)

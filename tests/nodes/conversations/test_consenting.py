@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from changke.desk import Desk
 from memory.business.actions import list_actions
+from memory.business.audit import Actor
 
 
 @pytest.fixture
@@ -46,9 +48,10 @@ def test_a_no_to_a_replaced_proposal_leaves_the_current_one_open(customer, propo
     assert customer.say("不用了", action_id=proposal["id"]).pending_action == current
 
 
-def test_an_ok_to_another_answer_is_not_a_yes(customer, proposal):
+@pytest.mark.parametrize("ok", ["好的", "哦哦，行", "ah ok"])
+def test_an_ok_to_another_answer_is_not_a_yes(customer, proposal, ok):
     assert customer.say("你们运费怎么收？").sources
-    assert customer.say("好的").awaiting == "confirmation"
+    assert customer.say(ok).awaiting == "confirmation"
     assert customer.outcomes == []
     customer.say("好的")
     assert len(customer.outcomes) == 1
@@ -105,3 +108,21 @@ def test_yeses_from_many_sessions_refund_once(shop):
     with ThreadPoolExecutor(len(devices)) as pool:
         list(pool.map(lambda device: device.say("确认"), devices))
     assert len(devices[0].outcomes) == 1
+
+
+def test_an_ok_after_a_notice_about_something_else_is_not_a_yes(shop, customer):
+    customer.has("TV-1")
+    customer.has("PAN-1")
+    customer.say("电视太大了，退货", "确认", "炒锅退货，太重了")
+    Desk(shop.agent, Actor("staff", "s1")).approve(customer.actions[0].id)
+    assert customer.say("好的").awaiting == "confirmation"
+    assert len(customer.actions) == 1
+
+
+def test_two_threads_may_use_the_same_message_ids(shop, customer):
+    for thread_id, sku, request_ in (("a", "PAN-1", "炒锅退货，太重了"), ("b", "FAN-白色", "风扇退货，太吵了")):
+        customer.has(sku)
+        for number, text in enumerate((request_, "确认")):
+            given = {"user_id": "c1", "messages": [{"role": "user", "content": text, "id": str(number)}]}
+            shop.agent.graph.invoke(given, {"configurable": {"thread_id": thread_id}})
+    assert len(customer.actions) == 2

@@ -98,3 +98,28 @@ def test_chat_is_no_stall(customer, orders):
 def test_an_address_in_the_other_language_does_not_switch_the_conversation(customer):
     customer.has("PAN-1", status="paid")
     assert "改寄到" in customer.say("我要改地址", "310 Sample Road, Boise, ID 83702").answer
+
+
+def test_a_follow_up_asks_the_same_of_another_order(customer):
+    customer.has("PAN-1", status="shipped", tracking=["到达石家庄"])
+    customer.has("FAN-白色", status="shipped", tracking=["到达邯郸"])
+    assert "邯郸" in customer.say("炒锅到哪了", "风扇呢").answer
+
+
+def test_a_request_that_says_also_waits_its_turn(customer, orders):
+    first = customer.say("炒锅退货，太重了").pending_action
+    assert customer.say("风扇也退了，太吵").pending_action == first
+    assert customer.say("确认").pending_action["order_id"] == orders[1]
+
+
+def test_an_address_is_corrected_at_the_confirmation(customer):
+    customer.has("PAN-1", status="paid")
+    customer.say("地址改到山西省太原市小店区样板街77号")
+    assert customer.say("写错了，是山西省太原市小店区样板街17号").pending_action["address"].endswith("17号")
+
+
+def test_of_two_orders_of_one_product_the_one_that_suits_is_meant(customer):
+    delivered = customer.has("FAN-白色")
+    unshipped = customer.has("FAN-白色", status="paid")
+    customer.say(f"取消订单 {unshipped}", "确认")
+    assert customer.say("风扇换成绿色的").pending_action["order_id"] == delivered

@@ -1,0 +1,164 @@
+"""The classifier sees a message alone. These rules read its topic again, knowing the conversation and the rows."""
+
+from collections.abc import Callable
+
+from memory.customer.facts import Key
+from memory.text.addresses import find_address
+from nodes.dialogue.details import request_named
+from nodes.dialogue.finding import known_codes, orders_named
+from nodes.dialogue.reading import has_cue
+from nodes.dialogue.recalling import unfinished_task
+from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
+from nodes.language.reader import Request
+from nodes.language.slots import order_ids, product_aspects, read_reason, return_tracking_number
+from nodes.language.statements import address_reference, asked_facts, asks_own_fact, facts_to_forget
+from nodes.language.topics import Topic
+from nodes.turn import Turn
+
+
+def topic_of(turn: Turn, request: Request) -> Topic:
+    """The first rule with an opinion decides."""
+    topics = turn.reading.topics
+    if request not in topics:
+        topics[request] = next(filter(None, (rule(turn, request) for rule in _RULES)), request.topic)
+    return topics[request]
+
+
+def _about_memory(turn: Turn, request: Request) -> Topic | None:
+    text = request.text
+    if request.topic == Topic.RECALL and has_cue("names_staff", text):
+        return Topic.RECALL_PROMISE
+    if asks_own_fact(text):
+        return Topic.RECALL
+    if facts_to_forget(text):
+        return Topic.FORGET
+    asks_what_was_said = turn.reading.is_question and has_cue("what_i_said", text)
+    return Topic.RECALL if asks_what_was_said and any(map(turn.fact, asked_facts(text))) else None
+
+
+def _same_question_again(turn: Turn, request: Request) -> Topic | None:
+    """After one parcel's status, "and the mat?" asks for the mat's."""
+    before = turn.dialogue.last_topic
+    if not has_cue("elliptical", request.text) or _names_its_action(request) or has_cue("inquiry", request.text):
+        return None
+    if before in ABOUT_A_PARCEL or before in ABOUT_A_REQUEST - {Topic.RETURN_SENT}:
+        if orders_named(turn, request.text).orders:
+            return Topic.TRACK if before in (Topic.CHASE, Topic.NOT_RECEIVED) else before
+        return None
+    return Topic.PRODUCT if before == Topic.PRODUCT and request.topic != Topic.POLICY else None
+
+
+def _carrying_on(turn: Turn, request: Request) -> Topic | None:
+    if not has_cue("carry_on", request.text) or (left := unfinished_task(turn)) is None:
+        return None
+    is_its_own_request = _names_its_action(request) or (turn.reading.sure and request.topic not in ACTION_KINDS)
+    return Topic.RESUME if not is_its_own_request and not left.is_like(request.topic) else None
+
+
+def _about_a_return(turn: Turn, request: Request) -> Topic | None:
+    text, reading = request.text, turn.reading
+    if not any(action.is_live and not action.address for action in turn.rows.actions):
+        return None
+    if request.topic == Topic.REFUND and reading.is_question and has_cue("asks_progress", text):
+        return Topic.REFUND_PROGRESS
+    if reading.is_question or (reading.sure and _names_its_action(request) and not has_cue("names_a_waybill", text)):
+        return None
+    awaits_a_parcel = any(case.stage == "awaiting_parcel" for case in turn.rows.cases)
+    return Topic.RETURN_SENT if awaits_a_parcel and return_tracking_number(text, known_codes(turn)) else None
+
+
+def _for_staff_to_do(turn: Turn, request: Request) -> Topic | None:
+    """The shop's policy names the kinds, so the classifier cannot know them all."""
+    text, reading = request.text, turn.reading
+    classified = request.topic == Topic.SERVICE_REQUEST
+    if (reading.sure and _names_its_action(request)) or request_named(turn.services.policy, text) is None:
+        return Topic.POLICY if classified and not reading.facts else None
+    wishes = classified and not reading.is_question
+    if has_cue("service_request", text):
+        wishes = wishes or not has_cue("asks_about_rules", text)
+    elif reading.facts:
+        return None
+    return Topic.SERVICE_REQUEST if wishes else Topic.POLICY if classified else None
+
+
+def _only_a_statement(turn: Turn, request: Request) -> Topic | None:
+    topic, text, reading = request.topic, request.text, turn.reading
+    if not reading.facts:
+        return Topic.UNRELATED if topic == Topic.STATEMENT and orders_named(turn, text).orders else None
+    if any(fact.key in (Key.ADDRESS, Key.PHONE) for fact in reading.facts) and topic in _MAY_BE_A_MOVE:
+        return Topic.CHANGE_ADDRESS if _redirects_an_order(turn, text) else Topic.STATEMENT
+    if topic in ACTION_KINDS:
+        return None if _names_its_action(request) else Topic.STATEMENT
+    asks = reading.is_question or (reading.sure and topic in (Topic.TRACK, Topic.CHASE, Topic.COMPLAINT))
+    return Topic.POLICY if asks and topic == Topic.SERVICE_REQUEST else None if asks else Topic.STATEMENT
+
+
+def _a_new_destination(turn: Turn, request: Request) -> Topic | None:
+    text = request.text
+    has_an_address = has_cue("sends_somewhere", text) and (find_address(text) or address_reference(text))
+    if request.topic == Topic.CHANGE_ADDRESS:
+        only_asks_where = turn.reading.is_question and not has_an_address and not has_cue("changes", text)
+        return Topic.TRACK if only_asks_where and not has_cue("names_the_address", text) else None
+    if not has_an_address or _names_its_action(request) or request.topic in ABOUT_A_REQUEST:
+        return None
+    checks_where_it_goes = (
+        turn.reading.is_question and not has_cue("service_request", text) and not has_cue("changes", text)
+    )
+    return Topic.CHANGE_ADDRESS if not checks_where_it_goes and _redirects_an_order(turn, text) else None
+
+
+def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
+    text = request.text
+    if request.topic == Topic.ORDER_DETAILS:
+        asks_what_was_paid = has_cue("names_an_order", text) or has_cue("was_paid", text) or order_ids(text)
+        return Topic.PRODUCT if "price" in product_aspects(text) and not asks_what_was_paid else None
+    if request.topic != Topic.PRODUCT or turn.reading.is_question or product_aspects(text) - {"feature"}:
+        return None
+    if has_cue("asks_for_overview", text) or has_cue("wants_to_buy", text) or orders_named(turn, text).by != "product":
+        return None
+    return Topic.COMPLAINT if read_reason(text) or has_cue("finds_wanting", text) else Topic.UNRELATED
+
+
+def _a_polite_request(turn: Turn, request: Request) -> Topic | None:
+    """With a reason and one's own goods, "can I return it?" is no longer a question about the rules."""
+    text = request.text
+    if request.topic != Topic.POLICY or has_cue("what_if", text) or not has_cue("may_i", text):
+        return None
+    wanted = [topic for topic in (Topic.REFUND, Topic.EXCHANGE) if has_cue(topic.value, text)]
+    return wanted[0] if len(wanted) == 1 and read_reason(text) and orders_named(turn, text).orders else None
+
+
+def _too_unsure_to_act(turn: Turn, request: Request) -> Topic | None:
+    topic, text = request.topic, request.text
+    if topic not in CHANGES or turn.reading.sure or has_cue(topic.value, text):
+        return None
+    if topic in (Topic.CANCEL, Topic.CHANGE_ADDRESS):
+        named = orders_named(turn, text).orders
+        if named and all(order.status in ("unpaid", "paid") for order in named):
+            return None
+    return Topic.COMPLAINT if read_reason(text) else Topic.UNRELATED
+
+
+def _names_its_action(request: Request) -> bool:
+    return request.topic in ACTION_KINDS and has_cue(request.topic.value, request.text)
+
+
+def _redirects_an_order(turn: Turn, text: str) -> bool:
+    without_address = text.replace(find_address(text) or "\0", " ")
+    names_one = has_cue("names_an_order", without_address) or bool(orders_named(turn, without_address).orders)
+    return names_one and not has_cue("what_if", text) and not has_cue("from_now_on", text)
+
+
+_MAY_BE_A_MOVE = (Topic.CHANGE_ADDRESS, Topic.STATEMENT, Topic.DELIVERY_WISH)
+_RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
+    _about_memory,
+    _same_question_again,
+    _carrying_on,
+    _about_a_return,
+    _for_staff_to_do,
+    _only_a_statement,
+    _a_new_destination,
+    _catalogue_or_own_goods,
+    _a_polite_request,
+    _too_unsure_to_act,
+)
