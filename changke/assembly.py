@@ -25,7 +25,7 @@ def assemble(store: Store) -> Services:
         clock,
         settings.context,
         counter,
-        _model_options(settings),
+        model_options(settings),
         shop_name=policy.shop.name,
         prompts_file=settings.prompts,
     )
@@ -74,7 +74,7 @@ def embedder_for(settings: Settings) -> Embedder:
     return OpenAIEmbedder(settings.embedding_model, key, settings.openai_base_url)
 
 
-def _model_options(settings: Settings) -> ModelOptions | None:
+def model_options(settings: Settings) -> ModelOptions | None:
     if settings.openai_api_key is None:
         return None
     return ModelOptions(

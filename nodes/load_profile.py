@@ -14,8 +14,7 @@ from nodes.wording.facts import masked_value
 
 def load_profile(state: State, turn: Turn) -> State:
     services = turn.services
-    if not turn.is_guest:
-        services.shop.refresh_customer(turn.user_id)
+    turn.orders_are_current = turn.is_guest or services.shop.refresh_customer(turn.user_id)
     with services.database.connection() as conn:
         rows = turn.loaded = load_snapshot(conn, turn.session_id, turn.message.message_id)
     if turn.is_guest:
@@ -32,7 +31,8 @@ def load_profile(state: State, turn: Turn) -> State:
     turn.returning = idle or session.turns == 0
     _catch_up(turn, idle=idle)
     seen = {message.id for message in state.get("messages", [])}
-    update = State(user_id=turn.user_id, profile={fact.key: masked_value(fact) for fact in rows.facts})
+    profile = {fact.key: masked_value(fact) for fact in rows.facts}
+    update = State(user_id=turn.user_id, profile=profile, summary=session.summary)
     if unseen := [_interjection(message) for message in rows.interjections if message.public_id not in seen]:
         update["messages"] = [*unseen]
     return update

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from changke.assembly import _model_options
+from changke.assembly import model_options
 from changke.settings import load_settings
 from evals.memory_quality.probes import locomo_probes, own_cases, play
 from evals.memory_quality.report import draw, table
@@ -24,7 +24,7 @@ from nodes.language.model.prompts import load_prompts
 
 
 def evaluate(locomo: Path | None, prompts: Path | None, chart: Path) -> None:
-    model = _model_options(load_settings())
+    model = model_options(load_settings())
     if prompts and model is None:
         raise BadSetting("Comparing prompts needs a chat model: set OPENAI_API_KEY.")
     other_words = load_prompts(prompts) if prompts else None
