@@ -23,8 +23,7 @@ class JsonFormatter(logging.Formatter):
             "level": record.levelname.lower(),
             "logger": record.name,
             "pid": record.process,
-            # What a library fills into its message, such as a database's complaint, may quote anybody too.
-            "message": clean(record.getMessage() if record.name.startswith(_OURS) else str(record.msg)),
+            "message": clean(_message(record)),
         }
         entry |= {name: value for name, value in vars(record).items() if name not in _BUILT_IN}
         if record.exc_info and (error := record.exc_info[1]):
@@ -32,6 +31,11 @@ class JsonFormatter(logging.Formatter):
             entry["error"] = type(error).__name__
             entry["frames"] = [f"{Path(*Path(at.filename).parts[-2:])}:{at.lineno} {at.name}" for at in frames]
         return orjson.dumps(entry, default=str).decode()
+
+
+def _message(record: logging.LogRecord) -> str:
+    """What a library fills into its message or appends to it, such as a database's complaint, may quote anybody too."""
+    return record.getMessage() if record.name.startswith(_OURS) else str(record.msg).partition("\n")[0]
 
 
 def log_as_json(level: str) -> None:

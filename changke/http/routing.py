@@ -15,19 +15,19 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from changke.http.access import Access, admit
+from changke.http.bodies import lingering, with_limit
 from changke.http.errors import error_response
 from changke.http.service import Service
-from memory.errors import Busy, TooLarge
+from memory.errors import Busy
 from memory.offload import offload
 
 log = logging.getLogger("changke.http")
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
-MEGABYTE = 2**20
 _MOST_WORKING = 512
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -68,7 +68,8 @@ class GuardedRoute(APIRoute):
         endpoint = declared.endpoint
         if not inspect.iscoroutinefunction(endpoint):
             endpoint = _on_our_threads(endpoint, service)
-        super().__init__(declared.path, endpoint, methods=[declared.method])
+        self._methods = ["GET", "HEAD"] if declared.method == "GET" else [declared.method]
+        super().__init__(declared.path, endpoint, methods=self._methods)
         self._cors = CORSMiddleware(
             self._handle,
             allow_origins=service.settings.allowed_origins,
@@ -92,8 +93,8 @@ class GuardedRoute(APIRoute):
         await (self._cors if is_listed else self._handle)(scope, receive, send)
 
     async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] == self.declared.method:
-            await super().handle(scope, receive, send)
+        if scope["method"] in self._methods:
+            await lingering(super().handle, scope, receive, send)
         else:
             routes = (route for route in scope["app"].routes if isinstance(route, GuardedRoute))
             allowed = ", ".join(route.declared.method for route in routes if route.path == self.path)
@@ -106,7 +107,7 @@ class GuardedRoute(APIRoute):
             started = time.perf_counter()
             try:
                 self._admit(request)
-                response = await answer(_with_limit(request, self.declared.megabytes))
+                response = await answer(with_limit(request, self.declared.megabytes))
             except ClientDisconnect:
                 response = error_response(HTTPException(400, "the body was cut short"))
             except Exception as error:
@@ -146,21 +147,3 @@ def _on_our_threads(endpoint: Callable[..., Any], service: Service) -> Callable[
             service.working -= 1
 
     return run
-
-
-def _with_limit(request: Request, megabytes: int) -> Request:
-    """A body is counted as it is read, since a chunked one declares no length."""
-    left = megabytes * MEGABYTE
-    too_large = f"the body is larger than {megabytes} MB"
-    if int(request.headers.get("content-length", 0)) > left:
-        raise TooLarge(too_large)
-
-    async def receive() -> Message:
-        nonlocal left
-        message = await request.receive()
-        left -= len(message.get("body", b""))
-        if left < 0:
-            raise TooLarge(too_large)
-        return message
-
-    return Request(request.scope, receive)

@@ -7,7 +7,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from typing import Any
 
 import uvicorn
@@ -15,11 +15,13 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from changke.agent import Agent
+from changke.assembly import assemble
 from changke.http.access import is_loopback
 from changke.http.app import create_app
 from changke.http.metrics import SHARED_FOLDER
 from changke.logs import log_as_json
 from changke.settings import Settings, load_settings
+from changke.store import open_store
 from memory.errors import BadSetting
 
 log = logging.getLogger("changke.http")
@@ -78,7 +80,8 @@ def _serve_here(settings: Settings, listener: socket.socket) -> None:
 
 def _serve_in_workers(settings: Settings, listener: socket.socket, workers: int) -> None:
     # A bad setting is reported once, here, and not by every worker each time it is restarted.
-    Agent(settings, background=False).close()
+    with closing(open_store(settings)) as store:
+        assemble(store).assistant.close()
     with tempfile.TemporaryDirectory(prefix="changke-metrics-") as folder:
         os.environ.update({SHARED_FOLDER: folder, "CHANGKE_DEMO": str(settings.demo)})
         config = uvicorn.Config(

@@ -15,8 +15,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from changke.background import Job
 from changke.http import create_app
 from changke.http.access import Access, admit
+from changke.http.bodies import MEGABYTE
 from changke.http.errors import error_response
-from changke.http.routing import MEGABYTE
 from changke.server.copies import SWEEP_SECONDS, Copies
 from changke.server.hosted import HostedAgent, hosted_agent, hosted_settings, open_hosted_agent
 from memory.errors import CallerError, TooLarge
