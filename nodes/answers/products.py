@@ -27,8 +27,12 @@ def product(turn: Turn, task: Task) -> None:
 
 def product_if_named(turn: Turn, task: Task) -> bool:
     """Answers a question of unclear topic, if it is about a product's description or variants."""
-    products = _named(turn, task.text) or (_being_discussed(turn) if turn.dialogue.product_sku else [])
-    if not products or not (_covers(task.text, products[0]) or match_variants(task.text, products)):
+    named = _named(turn, task.text)
+    products = named or (_being_discussed(turn) if turn.dialogue.product_sku else [])
+    if not products:
+        return False
+    surely_unrelated = turn.reading.sure and turn.reading.topic == Topic.UNRELATED
+    if not (_covers(task.text, products[0]) or match_variants(task.text, products) or (named and not surely_unrelated)):
         return False
     turn.reading.taken_as = Topic.PRODUCT
     _tell(turn, task.text, products, named=True)
@@ -105,7 +109,7 @@ def _features(turn: Turn, question: str, products: list[Product], *, named: bool
     if described and say_by_model(turn, question, [f"{p.title}\n{p.description}" for p in described], public=True):
         return True
     # A description that only may hold the answer is worth quoting when it is surely this product's that is wanted.
-    if not described or not (covered or (turn.reading.sure and (named or turn.reading.has("points_at_it")))):
+    if not described or not (covered or named or (turn.reading.sure and turn.reading.has("points_at_it"))):
         admit_not_knowing(turn)
         return False
     for each in described:

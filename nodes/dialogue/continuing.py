@@ -10,6 +10,8 @@ from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
 
 STALLS_BEFORE_STAFF = 3
+# Below this confidence, a message that reads as chat is more likely to be noise.
+LEAST_FOR_CHAT = 0.3
 # Topics that a plain answer ("the lamp", "it broke", "ending 1003") is easily read as.
 _NO_REQUEST = SOCIAL | {Topic.UNRELATED, Topic.STATEMENT, Topic.COMPLAINT, Topic.RESUME}
 
@@ -139,11 +141,8 @@ def _without_progress(turn: Turn, task: Task) -> Plan | None:
     reading, was_asked = turn.reading, turn.last.awaiting is not None
     topic = topic_of(turn, reading.requests[0])
     returns_to_it = task.is_like(topic) or topic == Topic.RESUME
-    if not returns_to_it:
-        is_lost = topic == Topic.ACKNOWLEDGE or reading.has("dont_know") or reading.has("vague")
-        understood = bool(reading.facts) or (reading.sure and not is_lost)
-        if not was_asked or (understood and not (topic.intent == "order_status" and not reading.has("inquiry"))):
-            return None
+    if not returns_to_it and not (was_asked and _is_a_failed_answer(turn, topic)):
+        return None
     reading.taken_as = task.topic
     # Saying the request again at the confirmation is no sign of being stuck.
     if was_asked and not (returns_to_it and turn.proposal) and not turn.crossed_last_reply:
@@ -151,3 +150,16 @@ def _without_progress(turn: Turn, task: Task) -> Plan | None:
     if task.stalls >= STALLS_BEFORE_STAFF:
         return Plan(handoff="stalled")
     return Plan(advance=True) if task.topic in CHANGES else Plan(questions=[task])
+
+
+def _is_a_failed_answer(turn: Turn, topic: Topic) -> bool:
+    """As opposed to chat or another question, which are no sign of being stuck."""
+    reading = turn.reading
+    if topic == Topic.ACKNOWLEDGE or reading.has("dont_know") or reading.has("vague"):
+        return True
+    if reading.facts or reading.is_question or turn.last.in_passing:
+        return False
+    if topic in SOCIAL:
+        return reading.requests[0].confidence < LEAST_FOR_CHAT
+    # A bare order id reads as a status question.
+    return not reading.sure or (topic.intent == "order_status" and not reading.has("inquiry"))

@@ -85,8 +85,6 @@ def _only_a_statement(turn: Turn, request: Request) -> Topic | None:
     topic, text, reading = request.topic, request.text, turn.reading
     if not reading.facts:
         return Topic.UNRELATED if topic == Topic.STATEMENT and orders_named(turn, text).orders else None
-    if any(fact.key in (Key.ADDRESS, Key.PHONE) for fact in reading.facts) and topic in _MAY_BE_A_MOVE:
-        return Topic.CHANGE_ADDRESS if _redirects_an_order(turn, text) else Topic.STATEMENT
     if topic in ACTION_KINDS:
         return None if _names_its_action(request) else Topic.STATEMENT
     asks = reading.is_question or (reading.sure and topic in (Topic.TRACK, Topic.CHASE, Topic.COMPLAINT))
@@ -97,7 +95,9 @@ def _a_new_destination(turn: Turn, request: Request) -> Topic | None:
     text = request.text
     has_an_address = has_cue("sends_somewhere", text) and (find_address(text) or address_reference(text))
     if request.topic == Topic.CHANGE_ADDRESS:
-        only_asks_where = turn.reading.is_question and not has_an_address and not has_cue("changes", text)
+        if _states_contact_details(turn) and not _redirects_an_order(turn, text):
+            return Topic.STATEMENT
+        only_asks_where = has_cue("asks_where", text) and not has_an_address and not has_cue("changes", text)
         return Topic.TRACK if only_asks_where and not has_cue("names_the_address", text) else None
     if not has_an_address or _names_its_action(request) or request.topic in ABOUT_A_REQUEST:
         return None
@@ -105,6 +105,20 @@ def _a_new_destination(turn: Turn, request: Request) -> Topic | None:
         turn.reading.is_question and not has_cue("service_request", text) and not has_cue("changes", text)
     )
     return Topic.CHANGE_ADDRESS if not checks_where_it_goes and _redirects_an_order(turn, text) else None
+
+
+def _a_plain_order(turn: Turn, request: Request) -> Topic | None:
+    """The verb for an action, said of an order on which nothing is under way, cannot be asking after a request."""
+    text = request.text
+    muddled = request.topic in (Topic.WITHDRAW, *ABOUT_A_REQUEST) or not turn.reading.sure
+    if not muddled or request.topic in ACTION_KINDS or turn.reading.is_question or not has_cue("orders_it", text):
+        return None
+    wanted = [topic for topic in (Topic.CANCEL, Topic.REFUND, Topic.EXCHANGE) if has_cue(topic.value, text)]
+    if not wanted or has_cue("negates", text) or has_cue("what_if", text) or has_cue("asks_progress", text):
+        return None
+    named = {order.order_id for order in orders_named(turn, text).orders}
+    under_way = {action.order_id for action in turn.rows.actions if action.is_live}
+    return wanted[0] if named and named.isdisjoint(under_way) else None
 
 
 def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
@@ -120,12 +134,13 @@ def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
 
 
 def _a_polite_request(turn: Turn, request: Request) -> Topic | None:
-    """With a reason and one's own goods, "can I return it?" is no longer a question about the rules."""
+    """With one's own goods and a reason or a number, "can I return it?" is no longer a question about the rules."""
     text = request.text
     if request.topic != Topic.POLICY or has_cue("what_if", text) or not has_cue("may_i", text):
         return None
     wanted = [topic for topic in (Topic.REFUND, Topic.EXCHANGE) if has_cue(topic.value, text)]
-    return wanted[0] if len(wanted) == 1 and read_reason(text) and orders_named(turn, text).orders else None
+    is_specific = read_reason(text) or has_cue("some_units", text)
+    return wanted[0] if len(wanted) == 1 and is_specific and orders_named(turn, text).orders else None
 
 
 def _too_unsure_to_act(turn: Turn, request: Request) -> Topic | None:
@@ -143,21 +158,25 @@ def _names_its_action(request: Request) -> bool:
     return request.topic in ACTION_KINDS and has_cue(request.topic.value, request.text)
 
 
+def _states_contact_details(turn: Turn) -> bool:
+    return any(fact.key in (Key.ADDRESS, Key.PHONE) for fact in turn.reading.facts)
+
+
 def _redirects_an_order(turn: Turn, text: str) -> bool:
     without_address = text.replace(find_address(text) or "\0", " ")
     names_one = has_cue("names_an_order", without_address) or bool(orders_named(turn, without_address).orders)
     return names_one and not has_cue("what_if", text) and not has_cue("from_now_on", text)
 
 
-_MAY_BE_A_MOVE = (Topic.CHANGE_ADDRESS, Topic.STATEMENT, Topic.DELIVERY_WISH)
 _RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
     _about_memory,
     _same_question_again,
     _carrying_on,
     _about_a_return,
     _for_staff_to_do,
-    _only_a_statement,
     _a_new_destination,
+    _only_a_statement,
+    _a_plain_order,
     _catalogue_or_own_goods,
     _a_polite_request,
     _too_unsure_to_act,

@@ -263,3 +263,9 @@ def test_a_bad_setting_is_named(back_end, database, settings):
 def test_the_demo_never_reaches_a_shop(back_end, database):
     settings = load_settings(demo=True, shop_url=back_end.url, shop_secret=back_end.secret)
     assert isinstance(shop_for(Store(settings=settings, database=database, clock=CLOCK)), OwnTables)
+
+
+def test_with_the_shop_down_and_nothing_stored_the_reply_does_not_claim_that_there_are_no_orders(back_end, customer):
+    back_end.sell("PAN-1")
+    back_end.faults["orders"] = "fail"
+    assert "连不上" in customer.say("我的订单到哪了").answer
