@@ -30,7 +30,8 @@ export function briefing(notes) {
   ];
 }
 
-const trouble = ({ kind, order_id, detail }) => h("p.trouble", h("strong", `${named("action", kind)} · ${order_id}`), detail);
+const trouble = ({ kind, order_id, detail }) =>
+  h("p.trouble", h("strong", `${named("action", kind)} · ${order_id}`), detail);
 
 const orderLine = ({ order_id, status, items }) =>
   [order_id, ...items.map(({ title }) => title), named("order_status", status)].join(" · ");

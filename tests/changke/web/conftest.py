@@ -31,25 +31,50 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=NO_CALLS_HOME)
 
 
-@pytest.fixture
-def visit(browser, serve):
-    """Opens a URL in a window of its own. A script error or a breach of the content policy fails the test."""
-    contexts, faults = [], []
+class Windows:
+    """Windows that are used again from test to test, since opening one costs more than most tests do."""
 
-    def open_window(url, **options):
-        contexts.append(browser.new_context(**options))
-        contexts[-1].set_default_timeout(PATIENCE_MS)
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda note: "Content Security Policy" in note.text and faults.append(note.text))
+    def __init__(self, browser):
+        self.faults = []
+        self._browser, self._free, self._taken = browser, [], []
+
+    def open(self, url, *, width=1280, color_scheme="light"):
+        page = self._free.pop() if self._free else self._new_page()
+        self._taken.append(page)
+        page.set_viewport_size({"width": width, "height": 720})
+        page.emulate_media(color_scheme=color_scheme)
         page.goto(url)
         return page
 
-    open_window.faults = faults
-    yield open_window
-    for context in contexts:
-        context.close()
-    assert faults == []
+    def clear(self):
+        """Returns the script errors and breaches of the content policy that were seen."""
+        while self._taken:
+            page = self._taken.pop()
+            page.unroute_all()
+            page.evaluate("localStorage.clear(), sessionStorage.clear()")
+            page.goto("about:blank")
+            self._free.append(page)
+        faults, self.faults = self.faults, []
+        return faults
+
+    def _new_page(self):
+        page = self._browser.new_page(timezone_id="Asia/Shanghai")
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("console", lambda note: "Content Security Policy" in note.text and self.faults.append(note.text))
+        return page
+
+
+@pytest.fixture(scope="package")
+def windows(browser):
+    return Windows(browser)
+
+
+@pytest.fixture
+def visit(windows):
+    """Opens a URL in a window of its own. A script error or a breach of the content policy fails the test."""
+    yield windows.open
+    assert windows.clear() == []
 
 
 class Chat:
@@ -92,7 +117,7 @@ def chat_in():
 
 
 @pytest.fixture
-def open_chat(visit, api):
+def open_chat(api, visit):
     def open_one(user_id="c1", **options):
         token = mint(api.secret, "customer", user_id, timedelta(hours=1))
         return Chat(visit(f"{api.url}/#token={token}", **options))
@@ -101,10 +126,10 @@ def open_chat(visit, api):
 
 
 @pytest.fixture
-def open_console(visit, api):
-    def open_one(name="mei", **options):
+def open_console(api, visit):
+    def open_one(name="mei"):
         token = mint(api.secret, "staff", name, timedelta(hours=1))
-        return Console(visit(f"{api.url}/staff?lang=en#token={token}", **options))
+        return Console(visit(f"{api.url}/staff?lang=en#token={token}"))
 
     return open_one
 

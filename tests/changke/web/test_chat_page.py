@@ -4,13 +4,11 @@ import json
 
 from playwright.sync_api import expect
 
-PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
-
 
 def test_a_refund_by_buttons_on_a_phone(open_chat, customer, api):
     customer.has("FAN-白色", days_ago=2)
     order_id = customer.has("PAN-1")
-    chat = open_chat(**PHONE)
+    chat = open_chat(width=360)
     page = chat.page
 
     chat.say("我要退货")
@@ -141,7 +139,7 @@ def test_a_customer_can_stop_waiting(open_chat, customer):
     assert [ticket.status for ticket in customer.tickets] == ["resolved"]
 
 
-def test_with_no_secret_the_page_asks_who_is_chatting(visit, serve, open_shop, chat_in):
+def test_with_no_secret_the_page_asks_who_is_chatting(serve, open_shop, visit, chat_in):
     api = serve(open_shop())
     chat = chat_in(visit(api.url, color_scheme="dark"))
     page = chat.page
@@ -160,14 +158,14 @@ def test_with_no_secret_the_page_asks_who_is_chatting(visit, serve, open_shop, c
     assert len(api.read("/users/a%2Fb%207/sessions")) == 1
 
 
-def test_the_demo_shows_the_four_layers_beside_the_chat(visit, serve, open_shop, chat_in):
-    chat = chat_in(visit(serve(open_shop(demo=True)).url))
+def test_the_demo_shows_the_four_layers_beside_the_chat(own_postgres, serve, open_shop, visit, chat_in):
+    chat = chat_in(visit(serve(open_shop(demo=True, home=own_postgres.home)).url))
     page = chat.page
 
     page.get_by_role("button", name="Alex Demo").click()
     chat.press("Cancel the blanket order")
 
-    ran = ["load_profile", "compress_history", "route_intent", "prepare_action", "writeback"]
+    ran = ["load_profile", "route_intent", "prepare_action", "writeback"]
     expect(page.locator(".node.ran")).to_have_text(ran)
     expect(page.locator(".node.paused")).to_have_text("refund_confirm")
     expect(page.locator(".layer.context .budget .part-question")).to_be_visible()

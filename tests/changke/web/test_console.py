@@ -11,7 +11,7 @@ from memory.business.tickets import report_conflict
 
 def test_a_handoff_in_two_windows(open_chat, open_console, customer):
     order_id = customer.has("PAN-1")
-    console, chat = open_console(timezone_id="Asia/Shanghai"), open_chat()
+    console, chat = open_console(), open_chat()
 
     chat.say("炒锅的事我想问问，转人工")
     expect(chat.page.locator("#queue")).to_contain_text("正在为您转接")
@@ -70,7 +70,7 @@ def test_an_approval_reaches_the_customer_and_its_return_is_moved_on(open_chat, 
 
 
 def test_staff_correct_a_fact_and_read_the_overview(open_console, customer):
-    customer.say("以后我的快递都发顺丰", "月球离地球有多远？")
+    customer.say("以后我的快递都发顺丰", "你们的会员积分规则是什么？")
     console = open_console()
     page = console.page
 
@@ -79,7 +79,7 @@ def test_staff_correct_a_fact_and_read_the_overview(open_console, customer):
     with page.expect_download() as download:
         console.press("Actions .csv")
     assert download.value.suggested_filename == "actions.csv"
-    page.get_by_role("button", name="月球").click()
+    page.get_by_role("button", name="会员积分").click()
     console.press("Correct: Preferred carrier")
     page.locator(".correction input").fill("京东")
     console.press("Save")

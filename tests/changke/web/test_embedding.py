@@ -95,12 +95,11 @@ def test_nothing_of_one_customer_stays_for_the_next(site, visit, chat_in, let_tw
     expect(chat.said).to_have_count(0)
 
 
-def test_a_site_that_is_not_listed_cannot_frame_the_chat(site, visit):
+def test_a_site_that_is_not_listed_cannot_frame_the_chat(site, visit, windows):
     with running(site.app) as unlisted:
         page = visit(unlisted)
         with page.expect_console_message(lambda note: "frame-ancestors" in note.text):
             launch(page)
-        page.close()
 
+    assert all("frame-ancestors" in fault for fault in windows.clear())
     assert site.tokens_given == 0
-    visit.faults.clear()
