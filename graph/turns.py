@@ -21,7 +21,7 @@ from nodes.state import Input, State
 from nodes.turn import Turn
 
 # A turn is atomic, so breakpoints inside it are ignored.
-_FORCED = {"durability": "exit", "interrupt_before": (), "interrupt_after": ()}
+_FORCED: dict[str, Any] = {"durability": "exit", "interrupt_before": (), "interrupt_after": ()}
 _END = object()
 
 
@@ -67,7 +67,7 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
             finally:
                 deque(chunks, maxlen=0)
 
-    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:  # type: ignore[override]
+    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         run = self._check(input, config)
         arrival = await offload(self._admit, run)
         run_graph = super().astream

@@ -2,18 +2,19 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, get_args, get_type_hints
 
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._runnable import RunnableCallable
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START, StateGraph
+from langgraph.types import Command
 
-from graph.turns import TurnGraph, saver_of, turn_of
+from graph.turns import TurnGraph, saver_of
 from memory.db.locks import ThreadLocks
 from memory.offload import offload
 from nodes.answer import answer
-from nodes.compress_history import compress_history
+from nodes.compress_history import compress_history, compression_due
 from nodes.human_handoff import human_handoff
 from nodes.load_profile import load_profile
 from nodes.prepare_action import prepare_action
@@ -25,58 +26,69 @@ from nodes.state import Input, State
 from nodes.turn import Turn
 from nodes.writeback import writeback
 
+Node = Callable[[State, Turn], State]
+Route = Callable[[State, Turn], str]
+
 
 def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckpointSaver[str]) -> TurnGraph:
-    builder = StateGraph(State, input_schema=Input)
-    for node in (load_profile, compress_history, route_intent, answer, prepare_action, settle_action):
-        builder.add_node(node.__name__, _runnable(node))
-    for node in (human_handoff, writeback, refund_confirm):
-        builder.add_node(node.__name__, _runnable(node))
-
-    builder.add_edge(START, "load_profile")
-    builder.add_edge("load_profile", "compress_history")
-    builder.add_edge("compress_history", "route_intent")
-    builder.add_conditional_edges("route_intent", _first_step)
-    builder.add_conditional_edges("answer", _then_the_task)
-    builder.add_conditional_edges("settle_action", _then_the_task)
-    builder.add_edge("prepare_action", "writeback")
-    builder.add_edge("human_handoff", "writeback")
-    builder.add_conditional_edges("writeback", _pause_on_a_proposal)
-    builder.add_edge("refund_confirm", "load_profile")
+    wiring: dict[Node, str | Route] = {
+        load_profile: _compress_if_due,
+        compress_history: "route_intent",
+        route_intent: _first_step,
+        answer: _then_the_task,
+        prepare_action: "writeback",
+        settle_action: _then_the_task,
+        human_handoff: "writeback",
+        writeback: _pause_on_a_proposal,
+        refund_confirm: "load_profile",
+    }
+    builder = StateGraph(State, input_schema=Input).add_edge(START, "load_profile")
+    for node, then in wiring.items():
+        if isinstance(then, str):
+            builder.add_node(node.__name__, _runnable(node)).add_edge(node.__name__, then)
+        else:
+            destinations = get_args(get_type_hints(then)["return"])
+            builder.add_node(node.__name__, _runnable(node, then), destinations=destinations)
     return TurnGraph.around(builder.compile(checkpointer, name="changke"), services, locks)
 
 
+def _compress_if_due(state: State, turn: Turn) -> Literal["compress_history", "route_intent"]:
+    return "compress_history" if compression_due(state, turn) else "route_intent"
+
+
 def _first_step(
-    state: State, config: RunnableConfig
+    state: State, turn: Turn
 ) -> Literal["answer", "prepare_action", "settle_action", "human_handoff", "writeback"]:
-    plan = turn_of(config).plan
-    if plan.handoff:
+    if turn.plan.handoff:
         return "human_handoff"
-    if plan.settle:
+    if turn.plan.settle:
         return "settle_action"
-    return "answer" if plan.questions else _then_the_task(state, config)
+    return "answer" if turn.plan.questions else _then_the_task(state, turn)
 
 
-def _then_the_task(state: State, config: RunnableConfig) -> Literal["prepare_action", "writeback"]:
+def _then_the_task(state: State, turn: Turn) -> Literal["prepare_action", "writeback"]:
     """One message can hold a question and a request, and a yes can leave a second request to prepare."""
-    return "prepare_action" if turn_of(config).plan.advance else "writeback"
+    return "prepare_action" if turn.plan.advance else "writeback"
 
 
-def _pause_on_a_proposal(state: State) -> Literal["refund_confirm", "__end__"]:
-    return "refund_confirm" if state.get("pending_action") else "__end__"
+def _pause_on_a_proposal(state: State, turn: Turn) -> Literal["refund_confirm", "__end__"]:
+    return "refund_confirm" if turn.proposal else "__end__"
 
 
-def _runnable(node: Callable[[State, Turn], State]) -> RunnableCallable:
-    """One body for sync and async callers. Async ones run it on our own threads, so a slow model starves nobody."""
+def _runnable(node: Node, route: Route | None = None) -> RunnableCallable:
+    """One body for sync and async callers. Async ones run it on our own threads, so a slow model starves nobody.
 
-    def run(state: State, config: RunnableConfig) -> State:
+    It routes by a Command, since a conditional edge copies every channel and runs the reducers a second time.
+    """
+
+    def run(state: State, config: RunnableConfig) -> State | Command[str]:
         saver = saver_of(config)
         saver.turn.path.append(node.__name__)
         update = node(state, saver.turn)
         saver.is_whole = node is writeback
-        return update
+        return Command(update=update, goto=route(state, saver.turn)) if route else update
 
-    async def run_async(state: State, config: RunnableConfig) -> State:
+    async def run_async(state: State, config: RunnableConfig) -> State | Command[str]:
         work = asyncio.ensure_future(offload(run, state, config))
         try:
             return await asyncio.shield(work)

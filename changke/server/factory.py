@@ -16,7 +16,7 @@ from graph.turns import TurnGraph
 from memory.errors import Forbidden
 
 
-async def make_graph(config: RunnableConfig, runtime: ServerRuntime) -> TurnGraph:
+async def make_graph(config: RunnableConfig, runtime: ServerRuntime[None]) -> TurnGraph:
     """Called for each run and each look at a state. What it checks holds even where a server skips a handler."""
     graph = (await hosted_agent()).graph
     if runtime.access_context == "assistants.read":

@@ -102,7 +102,7 @@ def test_a_resume_never_approves_a_second_proposal_of_the_same_run(thread, custo
 def test_a_failed_run_leaves_the_proposal_to_be_answered(thread, customer, proposed):
     before = thread.state
     with pytest.raises(GraphRecursionError):
-        thread.decide("approve", thread.config | {"recursion_limit": 2})
+        thread.decide("approve", thread.config | {"recursion_limit": 1})
     assert thread.state == before
     thread.graph.invoke(None, thread.config)
     assert customer.outcomes == []

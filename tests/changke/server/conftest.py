@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
@@ -40,8 +41,6 @@ def free_port():
 
 
 class Site:
-    """One deployment. `shop` is an agent in the test's own process, on the same database."""
-
     eventually = staticmethod(eventually)
 
     def __init__(self, stack, folder, postgres, template, secret, environment):
@@ -50,13 +49,17 @@ class Site:
         stack.callback(postgres.drop, name)
         self.stack, self.folder, self.secret = stack, folder, secret
         self.urls, self.processes, self.redis = [], [], None
-        settings = {"database_url": self.database.service, "admin_database_url": self.database.admin}
+        self._settings = settings = {"database_url": self.database.service, "admin_database_url": self.database.admin}
         settings |= {"embeddings": "off", "tokenizer": "estimate"}
-        self.shop = Shop(stack.enter_context(open_agent(background=False, **settings)), MovingClock())
         ours = {f"CHANGKE_{key.upper()}": value for key, value in (settings | {"secret": secret or ""}).items()}
         self.environment = os.environ | ours | environment
         shutil.copy(PROJECT / "langgraph.json", folder)
         (folder / "changke").symlink_to(PROJECT / "changke")
+
+    @cached_property
+    def shop(self):
+        """An agent in the test's own process, on the same database."""
+        return Shop(self.stack.enter_context(open_agent(background=False, **self._settings)), MovingClock())
 
     def start_dev(self):
         langgraph = Path(sys.executable).with_name("langgraph")
@@ -64,7 +67,7 @@ class Site:
 
     def start_aegra(self):
         self.redis = self.folder / "redis.sock"
-        redis = shutil.which("redis-server") or AEGRA.parent / "redis" / "bin" / "redis-server"
+        redis = shutil.which("redis-server") or AEGRA / "redis-server"
         self._spawn(redis, "--port", 0, "--unixsocket", self.redis, "--save", "", "--rdbcompression", "no")
         eventually(self.redis.exists)
         self.environment |= {
@@ -74,6 +77,7 @@ class Site:
             "LEASE_DURATION_SECONDS": "10",
             "HEARTBEAT_INTERVAL_SECONDS": "2",
             "REAPER_INTERVAL_SECONDS": "1",
+            "STUCK_PENDING_THRESHOLD_SECONDS": "20",
         }
         # One after the other, since Aegra's migrations take no lock.
         for _ in range(2):
@@ -138,10 +142,11 @@ class Site:
 @pytest.fixture(scope="session")
 def deploy(postgres, template, tmp_path_factory):
     @contextmanager
-    def deployed(server, *, secured=True, **environment):
+    def deployed(server, *, secured=True, migrated=True, **environment):
         with ExitStack() as stack:
             secret = secrets.token_hex(20) if secured else None
-            site = Site(stack, tmp_path_factory.mktemp(server), postgres, template, secret, environment)
+            folder = tmp_path_factory.mktemp(server)
+            site = Site(stack, folder, postgres, template if migrated else "template0", secret, environment)
             site.start_aegra() if server == "aegra" else site.start_dev()
             yield site
 

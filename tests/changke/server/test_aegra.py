@@ -22,7 +22,9 @@ def model():
 
 @pytest.fixture(scope="module")
 def site(deploy, model):
-    with deploy("aegra", OPENAI_API_KEY="test", OPENAI_BASE_URL=model.url, CHANGKE_MODEL_TIMEOUT="120") as site:
+    """On an empty database, so that Aegra makes its tables before we make ours."""
+    with_model = {"OPENAI_API_KEY": "test", "OPENAI_BASE_URL": model.url, "CHANGKE_MODEL_TIMEOUT": "120"}
+    with deploy("aegra", migrated=False, **with_model) as site:
         yield site
 
 

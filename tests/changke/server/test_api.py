@@ -160,6 +160,22 @@ def test_a_customer_can_do_nothing_but_talk(site, customer, sdk, thread):
     assert (sdk.threads.get_state(thread), customer.outcomes) == (before, [])
 
 
+def test_a_run_with_no_thread_is_a_session_of_one_turn(site, customer, sdk):
+    assert sdk.runs.wait(None, "changke", input=said("你好"))["user_id"] == customer.user_id
+    assert len(site.http("GET", f"/users/{customer.user_id}/sessions", customer).json()) == 1
+
+
+def test_the_event_protocol_takes_its_identity_from_the_token_too(site, customer, sdk, thread):
+    def start(**more):
+        command = {"id": 1, "method": "run.start", "params": {"assistant_id": "changke", "input": said("你好", **more)}}
+        site.http("POST", f"/threads/{thread}/commands", customer, json=command)
+        site.eventually(lambda: sdk.threads.get(thread)["status"] != "busy")
+        return sdk.threads.get_state(thread)["values"]
+
+    assert not start(user_id="another")
+    assert start()["user_id"] == customer.user_id
+
+
 def test_bad_input_gets_a_status_and_makes_no_run(sdk, thread):
     for text, status in ((" ", 422), ("a" * 8001, 413), ("a" * 2**20, 413)):
         assert status_of(sdk.runs.create, thread, "changke", input=said(text)) == status

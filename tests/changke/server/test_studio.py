@@ -10,6 +10,8 @@ STUDIO = {"Origin": "https://smith.langchain.com", "x-auth-scheme": "langsmith"}
 @pytest.fixture(scope="module")
 def site(deploy):
     with deploy("dev", secured=False, CHANGKE_SESSION_DAYS=str(15 / 86400), CHANGKE_SESSION_TTL="15") as site:
+        # A process's first turn may train the classifier, which could outlast these short lifetimes.
+        site.http("POST", "/chat", json={"user_id": "first", "message": "你好"}).raise_for_status()
         yield site
 
 
