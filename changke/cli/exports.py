@@ -35,6 +35,7 @@ def cases(file: File, since: Since = None, demo: Demo = False) -> None:
 
 
 def _write(subject: "Subject", file: Path, since: datetime | None, demo: bool) -> None:
+    from memory.business.audit import COMMAND_LINE, record
     from memory.business.exports import export
     from memory.errors import InvalidInput
 
@@ -42,6 +43,7 @@ def _write(subject: "Subject", file: Path, since: datetime | None, demo: bool) -
         raise InvalidInput(f"{file.name}: the name must end in .csv or .xlsx.")
     with opened_store(demo) as store, store.database.connection() as conn:
         made = export(conn, store.clock, subject, file_format, since.date() if since else None)
+        record(conn, COMMAND_LINE, "export", None, store.clock.now(), subject=subject)
     try:
         file.write_bytes(made.content)
     except OSError as error:

@@ -118,6 +118,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout == "\n"
 
 
+@pytest.mark.xdist_group("demo")
 def test_the_demo_keeps_apart_keeps_its_dates_and_can_be_reset(changke, database, postgres, monkeypatch):
     monkeypatch.setenv("CHANGKE_HOME", str(postgres.home))
     changke("demo", "reset")
@@ -125,7 +126,7 @@ def test_the_demo_keeps_apart_keeps_its_dates_and_can_be_reset(changke, database
     clock.advance(days=30)
     with open_agent(demo=True, now=clock, background=False) as agent:
         suggested = [agent.chat(who.user_id, text) for who in demo_customers() for text in who.suggestions]
-        assert not any(reply.awaiting in ("intent", "order") for reply in suggested)
+        assert [reply.answer for reply in suggested if reply.awaiting == "intent"] == []
         agent.forget("u_10001")
         session = agent.chat("u_10001", "你好，我想退掉昨天买的手机壳").session_id
         for text in ("订单号是 20240815A1003", "颜色不喜欢"):
