@@ -32,8 +32,16 @@ def _about_memory(turn: Turn, request: Request) -> Topic | None:
         return Topic.RECALL
     if facts_to_forget(text):
         return Topic.FORGET
-    asks_what_was_said = turn.reading.is_question and has_cue("what_i_said", text)
-    return Topic.RECALL if asks_what_was_said and any(map(turn.fact, asked_facts(text))) else None
+    if request.topic == Topic.RECALL and not has_cue("recalls_reason", text):
+        names_a_request = any(has_cue(topic.value, text) for topic in (Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL))
+        return Topic.REFUND_PROGRESS if names_a_request and turn.rows.actions and not asked_facts(text) else None
+    if turn.reading.facts or not turn.rows.facts or not has_cue("names_oneself", text):
+        return None
+    # Naming a detail that is on record, with nothing to be done about it, is asking for it.
+    idle = request.topic in (Topic.STATEMENT, Topic.UNRELATED) or not turn.reading.sure
+    asks = (idle or has_cue("what_i_said", text)) and not has_cue("changes", text) and not has_cue("what_if", text)
+    is_put_as_a_question = turn.reading.is_question or has_cue("tell_me", text)
+    return Topic.RECALL if asks and is_put_as_a_question and any(map(turn.fact, asked_facts(text))) else None
 
 
 def _same_question_again(turn: Turn, request: Request) -> Topic | None:
@@ -110,13 +118,16 @@ def _a_new_destination(turn: Turn, request: Request) -> Topic | None:
 def _a_plain_order(turn: Turn, request: Request) -> Topic | None:
     """The verb for an action, said of an order on which nothing is under way, cannot be asking after a request."""
     text = request.text
-    muddled = request.topic in (Topic.WITHDRAW, *ABOUT_A_REQUEST) or not turn.reading.sure
-    if not muddled or request.topic in ACTION_KINDS or turn.reading.is_question or not has_cue("orders_it", text):
+    muddled = request.topic in (Topic.WITHDRAW, Topic.PRODUCT, *ABOUT_A_REQUEST) or not turn.reading.sure
+    asks_leave = request.topic == Topic.PRODUCT and has_cue("may_i", text) and has_cue("names_oneself", text)
+    is_an_order = asks_leave or (has_cue("orders_it", text) and not turn.reading.is_question)
+    if not muddled or request.topic in ACTION_KINDS or not is_an_order:
         return None
     wanted = [topic for topic in (Topic.CANCEL, Topic.REFUND, Topic.EXCHANGE) if has_cue(topic.value, text)]
     if not wanted or has_cue("negates", text) or has_cue("what_if", text) or has_cue("asks_progress", text):
         return None
-    named = {order.order_id for order in orders_named(turn, text).orders}
+    match, orders = orders_named(turn, text), turn.rows.orders
+    named = {order.order_id for order in match.orders or (orders if len(orders) == 1 and not match.missed else [])}
     under_way = {action.order_id for action in turn.rows.actions if action.is_live}
     return wanted[0] if named and named.isdisjoint(under_way) else None
 

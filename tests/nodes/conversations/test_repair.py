@@ -123,3 +123,17 @@ def test_of_two_orders_of_one_product_the_one_that_suits_is_meant(customer):
     unshipped = customer.has("FAN-白色", status="paid")
     customer.say(f"取消订单 {unshipped}", "确认")
     assert customer.say("风扇换成绿色的").pending_action["order_id"] == delivered
+
+
+@pytest.mark.parametrize("filler", ["。", "那", "好 ", "没", "a ", "退1"])
+def test_the_longest_message_is_read_at_any_step(customer, orders, filler):
+    message = (filler * 8000)[:7999] + "x"
+    for lead in ("我要退货", "炒锅退货", "炒锅退货，太重了"):
+        assert customer.comes_back().say(lead, message).answer
+    assert customer.outcomes == []
+
+
+def test_an_offer_of_staff_is_not_taken_by_a_sentence_that_merely_has_its_words(customer):
+    customer.has("PAN-1", days_ago=10)
+    reply = customer.say("炒锅退货，不想要了", "其实是锅柄断了，所以才要退")
+    assert (reply.handoff, reply.awaiting) == (False, "confirmation")
