@@ -1,7 +1,9 @@
 """The shop's products."""
 
+import re
 from collections.abc import Iterable
 
+from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 
 from memory.business.records import Item, Order, Product
@@ -9,6 +11,7 @@ from memory.db.database import Connection
 from memory.text.terms import terms
 
 MOST_FAMILIES = 30
+_SIZES = ("XXS", "XS", "S", "M", "L", "XL", "XXL", "XXXL")
 
 Variants = dict[str, list[Product]]
 
@@ -34,9 +37,15 @@ def get_products(conn: Connection, skus: Iterable[str]) -> list[Product]:
 
 def family_of_sku(conn: Connection, sku: str) -> list[Product]:
     rows = conn.execute(
-        "SELECT record FROM products WHERE family = (SELECT family FROM products WHERE sku = %s) ORDER BY sku", [sku]
+        "SELECT record FROM products WHERE family = (SELECT family FROM products WHERE sku = %s)", [sku]
     )
-    return [Product.model_validate(row["record"]) for row in rows]
+    return _in_shelf_order(rows)
+
+
+def some_titles(conn: Connection, limit: int) -> list[str]:
+    return [
+        row["title"] for row in conn.execute("SELECT DISTINCT title FROM products ORDER BY title LIMIT %s", [limit])
+    ]
 
 
 def products_like(conn: Connection, text: str) -> list[Product]:
@@ -46,20 +55,20 @@ def products_like(conn: Connection, text: str) -> list[Product]:
                SELECT family FROM products WHERE terms && %(terms)s::text[] GROUP BY family
                ORDER BY max((SELECT sum(length(term)) FROM unnest(terms) term WHERE term = ANY(%(terms)s))) DESC, family
                LIMIT %(limit)s
-           ) ORDER BY family, sku""",
+           )""",
         {"terms": sorted(set(terms(text))), "limit": MOST_FAMILIES},
     )
-    return [Product.model_validate(row["record"]) for row in rows]
+    return _in_shelf_order(rows)
 
 
 def variants_of(conn: Connection, order: Order) -> Variants:
     """For each line of the order, by its key, all variants of its product; none if the catalogue lacks it."""
     rows = conn.execute(
         """SELECT record FROM products
-           WHERE family IN (SELECT family FROM products WHERE sku = ANY(%s) OR title = ANY(%s)) ORDER BY sku""",
+           WHERE family IN (SELECT family FROM products WHERE sku = ANY(%s) OR title = ANY(%s))""",
         [[line.sku for line in order.lines if line.sku], [line.title for line in order.lines]],
     )
-    products = [Product.model_validate(row["record"]) for row in rows]
+    products = _in_shelf_order(rows)
     return {line.key: _family_of(line, products) for line in order.lines}
 
 
@@ -79,6 +88,17 @@ def take_stock(conn: Connection, sku: str, quantity: int) -> bool:
         {"sku": sku, "quantity": quantity},
     )
     return taken.rowcount == 1
+
+
+def _in_shelf_order(rows: Iterable[DictRow]) -> list[Product]:
+    """By product, then S before M and 9 before 10."""
+
+    def rank(value: str) -> tuple[float, str]:
+        number = re.match(r"\d+(\.\d+)?", value)
+        return float(number[0]) if number else _SIZES.index(value.upper()) if value.upper() in _SIZES else 0, value
+
+    products = (Product.model_validate(row["record"]) for row in rows)
+    return sorted(products, key=lambda p: (p.family, [rank(value) for value in p.options.values()], p.sku))
 
 
 def _family_of(line: Item, products: list[Product]) -> list[Product]:

@@ -1,5 +1,6 @@
 """Messages that ask for nothing definite: chat, complaints, fragments, and what is not understood."""
 
+from memory.business.records import Order
 from memory.customer.facts import Key
 from memory.text.addresses import find_address
 from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, say_by_model
@@ -16,7 +17,7 @@ from nodes.dialogue.starting import new_task
 from nodes.language.slots import match_items, order_ids, read_reason
 from nodes.language.topics import Topic
 from nodes.turn import Turn
-from nodes.wording.orders import brief_goods
+from nodes.wording.orders import NAMED_IN_BRIEF
 
 LONGEST_REASON = 120
 
@@ -38,6 +39,8 @@ def chat(turn: Turn, task: Task) -> None:
         turn.say("social.who")
     elif may_be_more and (_fragment(turn, task) or _answered_by_rules(turn, task)):
         return
+    elif task.topic == Topic.ACKNOWLEDGE and not turn.dialogue.task and _is_noise(turn):
+        turn.ask("intent", "unknown.meaning")
     elif task.topic != Topic.SMALL_TALK or not say_by_model(turn, task.text, []):
         turn.say(f"social.{task.topic.value}")
         turn.draft.finished = task.topic in (Topic.THANKS, Topic.GOODBYE) and not turn.dialogue.task
@@ -72,14 +75,12 @@ def complaint(turn: Turn, task: Task) -> None:
     note_grievance(turn, task)
     if order and order.status in ("paid", "shipped") and not task.arrived:
         if not turn.reading.sure:
-            turn.ask("intent", "unknown.about_order", order=order.order_id, goods=brief_goods(turn.voice, order))
+            turn.ask("intent", "unknown.about_order", order=order.order_id, goods=_goods_meant(turn, order))
             return
         parcel(turn, task.model_copy(update={"topic": Topic.CHASE}))
         turn.offer_staff()
     elif order and about_goods:
-        named = [line for line in order.lines if line.key in turn.dialogue.selected_lines]
-        goods = turn.voice.series(line.title for line in named) or brief_goods(turn.voice, order)
-        turn.ask("intent", "complaint.about_goods", goods=goods)
+        turn.ask("intent", "complaint.about_goods", goods=_goods_meant(turn, order))
     elif task.reason and turn.rows.orders:
         turn.ask("intent", "complaint.about_something")
     else:
@@ -109,6 +110,16 @@ def resume(turn: Turn, task: Task) -> None:
         parcel(turn, task.model_copy(update={"topic": Topic.TRACK}))
 
 
+def _is_noise(turn: Turn) -> bool:
+    reading = turn.reading
+    return (reading.has("no_words") and reading.is_question) or not (reading.sure or reading.has("okay"))
+
+
+def _goods_meant(turn: Turn, order: Order) -> str:
+    named = [line for line in order.lines if line.key in turn.dialogue.selected_lines] or order.lines
+    return turn.voice.series(line.title for line in named[:NAMED_IN_BRIEF]) or turn.voice("format.no_goods")
+
+
 def _answered_by_rules(turn: Turn, task: Task) -> bool:
     if not turn.reading.is_question:
         return False
@@ -130,7 +141,7 @@ def _fragment(turn: Turn, task: Task) -> bool:
     elif match.by == "product" and len(match.orders) == 1:
         order = match.orders[0]
         turn.select(order, [pick.key for pick in match_items(task.text, order.lines).picks])
-        turn.ask("intent", "unknown.about_order", order=order.order_id, goods=brief_goods(turn.voice, order))
+        turn.ask("intent", "unknown.about_order", order=order.order_id, goods=_goods_meant(turn, order))
     else:
         return False
     return True

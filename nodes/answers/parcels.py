@@ -38,8 +38,9 @@ def parcel(turn: Turn, task: Task) -> None:
         _list_orders(turn)
         return
     # Before buying, "when do you ship?" is a question about the rules.
-    if not turn.rows.orders and not task.not_found and task.topic != Topic.ORDER_DETAILS:
-        quote_knowledge(turn, task.text)
+    before_buying = not turn.rows.orders and not task.not_found and task.topic != Topic.ORDER_DETAILS
+    if before_buying and not turn.reading.has("names_own_order") and quote_knowledge(turn, task.text):
+        return
     if (order := order_for(turn, task)) is None:
         return
     if task.topic == Topic.ORDER_DETAILS and not aspects & {"tracking_number", "carrier", "arrival", "dispatch"}:

@@ -2,11 +2,12 @@
 
 from itertools import groupby
 
-from memory.business.catalogue import family_of_sku, products_like
+from memory.business.catalogue import family_of_sku, products_like, some_titles
 from memory.business.records import Product
 from memory.text.terms import terms
 from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, quote_knowledge, say_by_model
 from nodes.dialogue.records import Task
+from nodes.language.detect import language_of
 from nodes.language.slots import match_products, match_variants, name_variants, product_aspects
 from nodes.language.topics import Topic
 from nodes.reply import Source
@@ -14,12 +15,20 @@ from nodes.turn import Turn
 from nodes.wording.proposals import MOST_VARIANTS
 
 MOST_PRODUCTS = 3
+TITLES_SAMPLED = 100
 
 
 def product(turn: Turn, task: Task) -> None:
     question = " ".join(task.words)
+    if turn.reading.has("asks_the_range"):
+        _range(turn)
+        return
     named = _named(turn, question)
-    if products := named or _being_discussed(turn):
+    if turn.reading.has("would_order") and not turn.reading.is_question:
+        if named:
+            _price_and_stock(turn, match_variants(question, named) or named)
+        turn.say("product.how_to_buy")
+    elif products := named or _being_discussed(turn):
         _tell(turn, question, products, named=bool(named))
     else:
         _unnamed(turn, task)
@@ -37,6 +46,16 @@ def product_if_named(turn: Turn, task: Task) -> bool:
     turn.reading.taken_as = Topic.PRODUCT
     _tell(turn, task.text, products, named=True)
     return True
+
+
+def _range(turn: Turn) -> None:
+    with turn.services.database.connection() as conn:
+        titles = some_titles(conn, TITLES_SAMPLED)
+    own = [title for title in titles if language_of(title) == turn.language] or titles
+    if own:
+        turn.say("product.range", titles=turn.voice.series(own[:MOST_VARIANTS]))
+    else:
+        admit_not_knowing(turn)
 
 
 def _named(turn: Turn, question: str) -> list[Product]:

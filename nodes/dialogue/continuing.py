@@ -24,6 +24,9 @@ def carry_on(turn: Turn) -> Plan | None:
         return None
     awaiting = _awaited(turn, task)
     gives_up = _gives_up(turn, task, awaiting)
+    if turn.proposal and task is dialogue.task and not gives_up and turn.reading.has("asks_the_terms"):
+        turn.reading.taken_as = task.topic
+        return Plan(advance=True)
     if _changes_the_subject(turn, task, awaiting, gives_up):
         return None
 
@@ -80,6 +83,8 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
         return topic == Topic.UNRELATED and reading.sure and reading.is_question and awaiting != "order"
     if task.topic == Topic.RETURN_SENT and not reading.is_question:
         return False
+    if awaiting == "order" and topic.intent == "order_status":
+        return reading.has("inquiry")
     asks_to_change_this = task.topic in ACTION_KINDS and reading.has(task.topic.value) and reading.has("only")
     return (reading.is_question or (reading.sure and reading.has("inquiry"))) and not asks_to_change_this
 

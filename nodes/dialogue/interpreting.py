@@ -120,7 +120,8 @@ def _a_plain_order(turn: Turn, request: Request) -> Topic | None:
     text = request.text
     muddled = request.topic in (Topic.WITHDRAW, Topic.PRODUCT, *ABOUT_A_REQUEST) or not turn.reading.sure
     asks_leave = request.topic == Topic.PRODUCT and has_cue("may_i", text) and has_cue("names_oneself", text)
-    is_an_order = asks_leave or (has_cue("orders_it", text) and not turn.reading.is_question)
+    tells = request.topic == Topic.PRODUCT or has_cue("orders_it", text)
+    is_an_order = asks_leave or (tells and not turn.reading.is_question)
     if not muddled or request.topic in ACTION_KINDS or not is_an_order:
         return None
     wanted = [topic for topic in (Topic.CANCEL, Topic.REFUND, Topic.EXCHANGE) if has_cue(topic.value, text)]
@@ -129,18 +130,22 @@ def _a_plain_order(turn: Turn, request: Request) -> Topic | None:
     match, orders = orders_named(turn, text), turn.rows.orders
     named = {order.order_id for order in match.orders or (orders if len(orders) == 1 and not match.missed else [])}
     under_way = {action.order_id for action in turn.rows.actions if action.is_live}
-    return wanted[0] if named and named.isdisjoint(under_way) else None
+    return wanted[0] if named and (request.topic == Topic.PRODUCT or named.isdisjoint(under_way)) else None
 
 
 def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
     text = request.text
+    if has_cue("asks_the_range", text):
+        return Topic.PRODUCT
     if request.topic == Topic.ORDER_DETAILS:
         asks_what_was_paid = has_cue("names_an_order", text) or has_cue("was_paid", text) or order_ids(text)
         return Topic.PRODUCT if "price" in product_aspects(text) and not asks_what_was_paid else None
     if request.topic != Topic.PRODUCT or turn.reading.is_question or product_aspects(text) - {"feature"}:
         return None
-    if has_cue("asks_for_overview", text) or has_cue("wants_to_buy", text) or orders_named(turn, text).by != "product":
+    if has_cue("asks_for_overview", text) or has_cue("wants_to_buy", text):
         return None
+    if orders_named(turn, text).by != "product":
+        return Topic.COMPLAINT if turn.dialogue.selected_order and read_reason(text) else None
     return Topic.COMPLAINT if read_reason(text) or has_cue("finds_wanting", text) else Topic.UNRELATED
 
 

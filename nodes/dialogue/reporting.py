@@ -67,10 +67,13 @@ def _is_news(turn: Turn, case: Case) -> bool:
 def _news_of(turn: Turn, case: Case) -> str | None:
     if case.kind != "return":
         return case_text(turn.voice, turn.services.policy, case)
+    if (action := turn.action(case.action_id)) is None:
+        return None
+    voice = turn.voice
     if case.stage == "awaiting_parcel" and case.due_at and not case.is_overdue(turn.now):
-        return turn.voice("news.awaiting_parcel", order=case.order_id, day=turn.voice.day(case.due_at))
-    action = turn.action(case.action_id)
-    return action_text(turn.voice, turn.services.policy, action, case) if action else None
+        goods = voice.series(item.title for item in action.items)
+        return voice("news.awaiting_parcel", order=case.order_id, goods=goods, day=voice.day(case.due_at))
+    return action_text(voice, turn.services.policy, action, case)
 
 
 def _heard_outcome(turn: Turn, action: Action) -> None:

@@ -75,3 +75,13 @@ def test_a_guest_is_asked_to_sign_in_even_if_an_order_bears_their_id(shop):
     reply = guest.say(f"{order} 到哪了")
     assert ("登录" in reply.answer, reply.selected_order) == (True, None)
     assert guest.say("运费怎么算").sources
+
+
+def test_variants_are_listed_in_shelf_order(customer):
+    lines = customer.say("衬衫都有什么尺码").answer.splitlines()[1:]
+    assert [line.split("：")[0] for line in lines] == ["· M", "· L", "· XL"]
+
+
+def test_the_range_is_named_in_the_customers_language(customer):
+    answer = customer.say("What do you sell?").answer
+    assert ("Camping Tent" in answer, "炒锅" in answer) == (True, False)

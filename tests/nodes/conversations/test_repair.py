@@ -137,3 +137,9 @@ def test_an_offer_of_staff_is_not_taken_by_a_sentence_that_merely_has_its_words(
     customer.has("PAN-1", days_ago=10)
     reply = customer.say("炒锅退货，不想要了", "其实是锅柄断了，所以才要退")
     assert (reply.handoff, reply.awaiting) == (False, "confirmation")
+
+
+def test_asking_the_amount_gets_the_same_proposal_again(customer, orders):
+    proposal = customer.say("炒锅退货，太重了").pending_action
+    again = customer.say("能退我多少钱？")
+    assert ("150.00" in again.answer, again.pending_action) == (True, proposal)
