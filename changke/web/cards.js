@@ -111,7 +111,7 @@ export function orderCard(order) {
       [t("card.placed"), order.placed_at && day(order.placed_at)],
       [t("card.paid"), order.paid && money(order.paid, order.currency)],
       [t("card.tracking"), [order.carrier, order.tracking_number].filter(Boolean).join(" ")],
-      [t("card.latest"), latest && [latest.text, latest.at && h("small", ` ${moment(latest.at)}`)]],
+      [t("card.latest"), latest && [latest.text, " ", latest.at && h("small", moment(latest.at))]],
       [t("card.address"), order.address],
     ),
   );

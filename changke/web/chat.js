@@ -120,6 +120,8 @@ function listen() {
     conversation.transcript.reachFurtherBack();
     return thread.now();
   });
+  // Replies come so fast that the second half of a double click could land on the next button, which may be a yes.
+  byId("prompt").addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
   onLanguageChange(draw);
 }
 

@@ -29,7 +29,7 @@ export class Inspector {
   draw({ path, reading, calls, state, session, pins, prompt, facts = [], history = [] }) {
     const sections = {
       path: [{ path: path ?? [], reading, calls, paused: Boolean(state?.pending_action) }, turn],
-      context: [{ prompt }, context],
+      context: [{ prompt, calls }, context],
       session: [{ session, pins, summary: state?.summary }, conversation],
       state: [{ state }, taskState],
       memory: [{ facts, history }, factList],
@@ -77,20 +77,28 @@ function modelCall({ purpose, model, tokens, ms, fallback }) {
   return fallback ? badge(`${text} · ${t("inspector.fell_back", { cause: fallback })}`, "bad") : badge(text, "info");
 }
 
-function context({ prompt }) {
+function context({ prompt, calls }) {
   if (!prompt) return notYet();
-  const parts = prompt.parts.filter((part) => part.tokens || part.dropped);
-  const segment = (part) => {
-    const bar = h(`i.part-${part.name}`, { title: `${named("part", part.name)} ${part.tokens}` });
-    bar.style.width = `${(100 * part.tokens) / prompt.budget}%`;
-    return bar;
-  };
   const figures = { budget: number(prompt.budget), window: number(prompt.window) };
+  const sent = ({ purpose, prompt: report }) => [
+    h("h4", t("inspector.sent", { purpose: named("purpose", purpose), tokens: number(report.total) })),
+    budgetBar(report),
+  ];
   return [
     h("p.figure", h("strong", number(prompt.total)), t("inspector.budget", figures)),
-    h("div.budget", { "aria-hidden": "true" }, parts.map(segment)),
-    h("div.parts", parts.map(promptPart)),
+    budgetBar(prompt),
+    h("div.parts", prompt.parts.filter((part) => part.tokens || part.dropped).map(promptPart)),
+    calls.map(sent),
   ];
+}
+
+function budgetBar({ parts, budget }) {
+  const segment = ({ name, tokens }) => {
+    const bar = h(`i.part-${name}`, { title: `${named("part", name)} ${number(tokens)}` });
+    bar.style.width = `${(100 * tokens) / budget}%`;
+    return bar;
+  };
+  return h("div.budget", { "aria-hidden": "true" }, parts.filter(({ tokens }) => tokens > 0).map(segment));
 }
 
 function promptPart({ name, tokens, dropped, cut, text }) {

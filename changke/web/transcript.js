@@ -28,19 +28,20 @@ export class Transcript {
 
   reachFurtherBack() {
     this.#wanted = this.messages.length + PAGE;
-    this.messages = [];
   }
 
   // The last message is read again: if it is gone, the conversation was erased.
   async #readMessages() {
     const anchor = this.messages.at(-1);
     const kept = this.messages.slice(0, -1);
-    if (anchor) {
+    const wantsEarlier = this.hasEarlier && this.messages.length < this.#wanted;
+    if (anchor && !wantsEarlier) {
       const tail = await get(route`sessions/${this.sessionId}/messages?after=${anchor.id - 1}`);
       if (tail[0]?.id === anchor.id) return [...kept, ...tail];
     }
-    const latest = await get(route`sessions/${this.sessionId}/messages?last=${this.#wanted}`);
-    this.hasEarlier = latest.length === this.#wanted;
+    const wanted = this.#wanted;
+    const latest = await get(route`sessions/${this.sessionId}/messages?last=${wanted}`);
+    this.hasEarlier = latest.length === wanted;
     return latest;
   }
 }

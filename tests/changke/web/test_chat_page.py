@@ -16,6 +16,9 @@ def test_a_refund_by_buttons_on_a_phone(open_chat, customer, api):
     expect(chat.said.last).to_have_text(order_id)
     chat.say("不想要了")
     expect(page.locator("#prompt .card")).to_contain_text("¥150.00")
+    # The second half of a double click, which was aimed at whatever stood there before.
+    page.get_by_role("button", name="确认").dispatch_event("click", {"detail": 2})
+    expect(page.locator("#prompt .card")).to_be_visible()
     assert customer.outcomes == []
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
@@ -72,7 +75,7 @@ def test_a_failed_send_is_retried_under_the_same_message_id(open_chat, api):
 
     chat.page.route("**/chat/stream", lose_the_reply)
     chat.type("运费多少钱？")
-    expect(chat.page.locator(".failure")).to_contain_text("没有送达")
+    expect(chat.page.locator(".failure")).to_contain_text("网络不通")
     chat.page.unroute("**/chat/stream")
     with chat.page.expect_request("**/chat/stream") as last:
         chat.press("重试")

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from changke.tokens import mint
 from memory.business.knowledge import Passage, replace_document
 from memory.business.tickets import report_conflict
+from memory.session.transcript import add_message
+from tests.support.scripted_model import Reply
 
 
 def test_a_handoff_in_two_windows(open_chat, open_console, customer):
@@ -120,6 +122,26 @@ def test_an_expired_token_costs_no_half_written_reply(open_console, customer, ap
     console.box.press("Enter")
 
     expect(console.page.locator(".message.staff .bubble")).to_have_text("您好，我在")
+
+
+def test_a_long_conversation_with_a_model(scripted_model, serve, open_shop, visit):
+    api = serve(open_shop(openai_api_key="test", openai_base_url=scripted_model.url))
+    scripted_model.default = lambda request: Reply("订单金额达到68元免运费。")
+    session_id = api.shop.customer().say("运费多少钱？").session_id
+    for number in range(120):
+        api.shop.read(add_message, session_id, "staff", "mei", f"note {number}", api.shop.clock())
+    page = visit(f"{api.url}/staff?lang=en")
+
+    page.get_by_role("searchbox").fill("c1")
+    page.keyboard.press("Enter")
+    expect(page.locator(".message")).to_have_count(100)
+    page.locator("#earlier").click()
+    expect(page.locator(".message")).to_have_count(122)
+    expect(page.locator("#earlier")).to_be_hidden()
+
+    page.locator("#tabs [value=inspector]").click()
+    expect(page.locator(".layer.context")).to_contain_text("Sent in the last turn (Answer)")
+    expect(page.locator(".budget .part-knowledge")).to_be_visible()
 
 
 def test_markup_stays_text_on_both_pages(open_chat, open_console, customer, api):
