@@ -55,7 +55,7 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
         """Servers put their own saver into a copy, and that one would know of no lock, erasure or pruning."""
         return super().copy({**(update or {}), "checkpointer": self.checkpointer})
 
-    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:  # type: ignore[override]
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
         run = self._check(input, config)
         arrival = self._admit(run)
         with self.locks.hold(run.thread_id) as lease:

@@ -112,7 +112,7 @@ def test_a_failed_run_leaves_the_proposal_to_be_answered(thread, customer, propo
 
 def test_a_forged_amount_is_not_paid(thread, customer, order_id, proposed):
     forged = {"pending_action": proposed["pending_action"] | {"amount": "999.00"}}
-    thread.graph.update_state(thread.config, forged, as_node="writeback")
+    thread.graph.update_state(thread.config, Command(update=forged, goto="refund_confirm"), as_node="writeback")
     thread.decide("approve")
     assert customer.outcomes == [("refund", order_id, "150.00", "done")]
 
@@ -121,7 +121,7 @@ def test_a_forged_proposal_and_owner_move_no_money(shop, thread, thread_on, cust
     stranger = thread_on(shop, "t2", "c2")
     stranger.say("你好")
     forged = {"user_id": "c1", "pending_action": proposed["pending_action"], "task": proposed["task"]}
-    stranger.graph.update_state(stranger.config, forged, as_node="writeback")
+    stranger.graph.update_state(stranger.config, Command(update=forged, goto="refund_confirm"), as_node="writeback")
     state = stranger.decide("approve", action_id=proposed["pending_action"]["id"])
     assert (state["user_id"], state["pending_action"]) == ("c2", None)
     assert customer.outcomes == shop.customer("c2").outcomes == []

@@ -204,7 +204,7 @@ def test_erasure_reaches_the_servers_own_copies(site):
 
     assert site.http("DELETE", f"/users/{by_route.customer.user_id}/memory", by_route.customer).is_success
     assert not by_route.is_shown()
-    by_chat.say("请删除我的所有个人信息")
+    assert by_chat.say("请删除我的所有个人信息")["reply"]["intent"] == "forget"
     assert len(by_chat.say("确认")["messages"]) == 1
     site.shop.agent.forget(from_elsewhere.customer.user_id)
     from_elsewhere.say("你好")
