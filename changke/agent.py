@@ -23,6 +23,7 @@ from memory.offload import offload
 from memory.session.transcript import stored_reply
 from memory.text.limits import checked_id, checked_text
 from nodes.reply import Reply
+from nodes.warm_up import warm_rules
 
 
 def open_agent(*, now: Callable[[], datetime] | None = None, background: bool = True, **settings: Any) -> "Agent":
@@ -76,8 +77,12 @@ class Agent:
         new_session = uuid5(NAMESPACE_OID, repr((user_id, message_id))) if message_id else uuid4()
         configurable = {"thread_id": session_id or str(new_session), CALL_KEY: Call(message_id, action_id, on_text)}
         try:
-            state = self.graph.invoke(
-                {"user_id": user_id, "messages": [HumanMessage(message)]}, {"configurable": configurable}
+            # Streaming the one key spares building the whole state, and its update, after every step.
+            *_, state = self.graph.stream(
+                {"user_id": user_id, "messages": [HumanMessage(message)]},
+                {"configurable": configurable},
+                stream_mode="values",
+                output_keys=["reply"],
             )
         except UniqueViolation:
             # The same message_id was being answered in another session at the same moment.
@@ -133,5 +138,7 @@ class Agent:
             services.reader.warm()
             services.embedder.wait(threading.TIMEOUT_MAX)
             services.reader.warm()
+            # Last, so that a first message does not share the interpreter with rules that it may not need.
+            warm_rules(services)
         finally:
             self._warm.set()

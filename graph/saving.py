@@ -16,7 +16,8 @@ class TurnSaver(BaseCheckpointSaver[str]):
     """A run that fails leaves the last checkpoint standing, so that its proposal can still be answered."""
 
     def __init__(self, saver: BaseCheckpointSaver[str], turn: Turn) -> None:
-        super().__init__(serde=saver.serde)
+        # The base constructor would only check this serde again, which is slow for every turn.
+        self.serde = saver.serde
         self._saver = saver
         self.turn = turn
         self.is_whole = False

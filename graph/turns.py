@@ -26,12 +26,8 @@ _END = object()
 
 
 def saver_of(config: RunnableConfig) -> TurnSaver:
-    return cast(TurnSaver, config["configurable"][CONFIG_KEY_CHECKPOINTER])
-
-
-def turn_of(config: RunnableConfig) -> Turn:
     """The turn rides on its saver, since any key of our own would be shown in debug streams."""
-    return saver_of(config).turn
+    return cast(TurnSaver, config["configurable"][CONFIG_KEY_CHECKPOINTER])
 
 
 class TurnGraph(CompiledStateGraph[State, None, Input, State]):

@@ -7,7 +7,7 @@ from typing import Literal, get_args, get_type_hints
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._runnable import RunnableCallable
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph import START, StateGraph
+from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
 
 from graph.turns import TurnGraph, saver_of
@@ -39,7 +39,6 @@ def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckp
         prepare_action: "writeback",
         settle_action: _then_the_task,
         human_handoff: "writeback",
-        writeback: _pause_on_a_proposal,
         refund_confirm: "load_profile",
     }
     builder = StateGraph(State, input_schema=Input).add_edge(START, "load_profile")
@@ -49,6 +48,10 @@ def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckp
         else:
             destinations = get_args(get_type_hints(then)["return"])
             builder.add_node(node.__name__, _runnable(node, then), destinations=destinations)
+    # A real branch on the state, so that a thread is still paused after `update_state`.
+    pause = RunnableCallable(_pause_on_a_proposal, name="pause", trace=False)
+    builder.add_node("writeback", _runnable(writeback))
+    builder.add_conditional_edges("writeback", pause, ["refund_confirm", END])
     return TurnGraph.around(builder.compile(checkpointer, name="changke"), services, locks)
 
 
@@ -71,8 +74,8 @@ def _then_the_task(state: State, turn: Turn) -> Literal["prepare_action", "write
     return "prepare_action" if turn.plan.advance else "writeback"
 
 
-def _pause_on_a_proposal(state: State, turn: Turn) -> Literal["refund_confirm", "__end__"]:
-    return "refund_confirm" if turn.proposal else "__end__"
+def _pause_on_a_proposal(state: State) -> str:
+    return "refund_confirm" if state.get("pending_action") else END
 
 
 def _runnable(node: Node, route: Route | None = None) -> RunnableCallable:

@@ -1,8 +1,9 @@
 """All that a turn needs to know from the rows, read in one statement."""
 
-from typing import Any
+from functools import lru_cache
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PlainValidator
 
 from memory.business.actions import Action
 from memory.business.cases import Case
@@ -18,11 +19,17 @@ RECENT_ORDERS = 50
 RECENT_MATTERS = 100
 
 
+@lru_cache(maxsize=2048)
+def _parse_order(record: str) -> Order:
+    """Orders seldom change between turns. One that did has another text, so this is never stale."""
+    return Order.model_validate_json(record)
+
+
 class Snapshot(BaseModel):
     session: Session
     facts: list[Fact]
     # Newest first.
-    orders: list[Order]
+    orders: list[Annotated[Order, PlainValidator(_parse_order)]]
     actions: list[Action]
     cases: list[Case]
     ticket: Ticket | None
@@ -37,7 +44,7 @@ _SNAPSHOT = f"""
         'session', to_jsonb(s) - 'trace',
         'facts', array(SELECT f FROM facts f WHERE user_id = s.user_id AND superseded_at IS NULL ORDER BY id),
         'orders', array(
-            SELECT record FROM orders WHERE user_id = s.user_id
+            SELECT record::text FROM orders WHERE user_id = s.user_id
             ORDER BY placed_at DESC NULLS LAST, order_id DESC LIMIT {RECENT_ORDERS}),
         'actions', array(
             SELECT to_jsonb(a) || jsonb_build_object('amount', amount::text) FROM actions a

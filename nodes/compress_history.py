@@ -9,6 +9,13 @@ from nodes.state import State
 from nodes.turn import Turn
 
 
+def compression_due(state: State, turn: Turn) -> bool:
+    """Most turns have nothing to compress, and a step of the graph costs more than most nodes do."""
+    session = turn.rows.session
+    due = summary_due(session.turns, session.summarised_through, turn.services.context)
+    return bool(due or _outside_the_window(state["messages"], turn))
+
+
 def compress_history(state: State, turn: Turn) -> State:
     services, session = turn.services, turn.rows.session
     options = services.context
@@ -21,13 +28,15 @@ def compress_history(state: State, turn: Turn) -> State:
         session.summary, session.summarised_through = summary, through
         turn.writes.append(lambda conn: save_summary(conn, session.id, summary, through))
 
-    whole_turns = min(session.turns - session.summarised_through, options.keep_turns + options.summary_every)
     update = State(summary=session.summary)
-    if dropped := _before_the_last(state["messages"], whole_turns + 1):
+    if dropped := _outside_the_window(state["messages"], turn):
         update["messages"] = [RemoveMessage(message.id) for message in dropped if message.id]  # type: ignore[misc]
     return update
 
 
-def _before_the_last(messages: list[AnyMessage], turns: int) -> list[AnyMessage]:
+def _outside_the_window(messages: list[AnyMessage], turn: Turn) -> list[AnyMessage]:
+    session, options = turn.rows.session, turn.services.context
+    # The turns that no summary holds yet, and this one.
+    turns = min(session.turns - session.summarised_through, options.keep_turns + options.summary_every) + 1
     starts = [position for position, message in enumerate(messages) if message.type == "human"]
     return messages[: starts[-turns]] if len(starts) > turns else []

@@ -28,6 +28,9 @@ _NETWORK_LIMITS = {
 }
 # Connection faults, exhausted resources, shutdowns, and assert_lock_held().
 _UNAVAILABLE_STATES = ("08", "53", "57P", "CK001")
+# Plans are cached, and one made while a table was small would go on scanning it after an import or through a peak.
+# A scan that no index can spare is then costed so high that Postgres before 18 would compile it.
+_PLANNING = "SET enable_seqscan = off; SET jit = off"
 # When a caller that waits for the pool first looks whether connecting has failed. Looking costs its place in line.
 _LOOK_SECONDS = 0.5
 
@@ -132,6 +135,7 @@ class Database:
             self._connect_failure = error
             raise
         self._connect_failure = None
+        conn.execute(_PLANNING)
         conn.prepare_threshold = 1
         conn.prepared_max = 256
         return conn

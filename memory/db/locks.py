@@ -24,6 +24,8 @@ from memory.errors import Busy, DatabaseUnavailable
 
 # How often a lock that another process holds is tried again.
 _RETRY_SECONDS = 0.01
+# How long a release waits for the next turn's request, to share its round trip.
+_LINGER_SECONDS = 0.005
 
 # A thread's key is even, and the next number is its turnstile. A process holds the turnstile while it waits for the
 # lock, so the process that releases the lock cannot take it straight back. Each step yields the key it leaves held.
@@ -174,7 +176,7 @@ class _Keeper:
             while message:
                 action, ticket = message
                 (self._join if action == "join" else self._leave)(ticket)
-                message = self._inbox.get_nowait()
+                message = self._inbox.get(block=not self._want, timeout=_LINGER_SECONDS)
             return False
         return True
 

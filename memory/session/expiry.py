@@ -10,6 +10,8 @@ EMPTY_SESSION = """
     turns = 0, language = NULL, dialogue = '{}', pins = '[]', summary = '', trace = '{}', rating = NULL,
     summarised_through = 0, rewritten_through = 0, extracted_through = 0, has_checkpoints = false
 """
+# The first part only lets an index find them.
+_IDLE = "active_hour < %(since)s AND updated_at < %(since)s"
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ def sweep(database: Database, lifetimes: Lifetimes, now: datetime) -> Swept:
         ).rowcount
     with database.transaction() as conn:
         idle = conn.execute(
-            "UPDATE sessions SET has_checkpoints = false WHERE has_checkpoints AND updated_at < %s RETURNING id",
-            [now - min(lifetimes.checkpoints, lifetimes.transcripts)],
+            f"UPDATE sessions SET has_checkpoints = false WHERE has_checkpoints AND {_IDLE} RETURNING id",
+            {"since": now - min(lifetimes.checkpoints, lifetimes.transcripts)},
         )
         session_ids = [row["id"] for row in idle]
         delete_checkpoints(conn, session_ids)
@@ -48,18 +50,19 @@ def _drop_transcripts(database: Database, idle_since: datetime) -> int:
         # An imported conversation may be years old; its retention runs from when it was stored.
         emptied = conn.execute(
             f"""UPDATE sessions s SET {EMPTY_SESSION}
-                WHERE turns > 0 AND updated_at < %(since)s
+                WHERE has_transcript AND {_IDLE}
                   AND NOT EXISTS (SELECT FROM messages WHERE session_id = s.id AND stored_at >= %(since)s)
-                RETURNING id""",
+                RETURNING id, user_id""",
             {"since": idle_since},
-        )
-        session_ids = [row["id"] for row in emptied]
+        ).fetchall()
+        gone = {"ids": [row["id"] for row in emptied], "users": [row["user_id"] for row in emptied]}
+        theirs = "user_id = ANY(%(users)s) AND session_id = ANY(%(ids)s)"
         for statement in (
-            "DELETE FROM messages WHERE session_id = ANY(%s)",
-            "DELETE FROM replies WHERE session_id = ANY(%s)",
-            "DELETE FROM actions WHERE session_id = ANY(%s) AND status IN ('declined', 'lapsed')",
-            "UPDATE tickets SET briefing = '{}' WHERE session_id = ANY(%s) AND status = 'resolved'",
+            "DELETE FROM messages WHERE session_id = ANY(%(ids)s)",
+            "DELETE FROM replies WHERE session_id = ANY(%(ids)s)",
+            f"DELETE FROM actions WHERE {theirs} AND status IN ('declined', 'lapsed')",
+            f"UPDATE tickets SET briefing = '{{}}' WHERE {theirs} AND status = 'resolved'",
         ):
-            conn.execute(statement, [session_ids])
+            conn.execute(statement, gone)
         conn.execute("DELETE FROM facts WHERE superseded_at < %s", [idle_since])
-    return len(session_ids)
+    return len(emptied)
