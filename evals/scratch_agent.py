@@ -21,7 +21,7 @@ _CHATTER = tomllib.loads(Path(__file__).with_name("chatter.toml").read_text(enco
 
 
 @contextmanager
-def scratch_agent(**settings: Any) -> Iterator[Agent]:
+def scratch_postgres() -> Iterator[EmbeddedPostgres]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # Under root, the server runs as another user.
@@ -30,13 +30,19 @@ def scratch_agent(**settings: Any) -> Iterator[Agent]:
         os.environ["TIKTOKEN_CACHE_DIR"] = name
         server = EmbeddedPostgres(folder / "home")
         try:
-            urls = server.ensure("evaluation")
-            with open_agent(
-                database_url=urls.service, admin_database_url=urls.admin, background=False, **settings
-            ) as agent:
-                yield agent
+            yield server
         finally:
             server.stop()
+
+
+@contextmanager
+def scratch_agent(**settings: Any) -> Iterator[Agent]:
+    with scratch_postgres() as server:
+        urls = server.ensure("evaluation")
+        with open_agent(
+            database_url=urls.service, admin_database_url=urls.admin, background=False, **settings
+        ) as agent:
+            yield agent
 
 
 def exact_counter() -> TokenCounter:
