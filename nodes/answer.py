@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from nodes.answers import conversation, knowledge, parcels, products, progress, recall
+from nodes.answers import conversation, parcels, products, progress, recall, rules
 from nodes.dialogue.records import ABOUT_A_PARCEL, SOCIAL, Task
 from nodes.language.topics import Topic
 from nodes.state import State
@@ -21,7 +21,7 @@ _ANSWERS: dict[Topic, Callable[[Turn, Task], None]] = {
     Topic.RETURN_HOW: progress.progress,
     Topic.RETURN_SENT: progress.return_sent,
     Topic.PRODUCT: products.product,
-    Topic.POLICY: knowledge.policy,
+    Topic.POLICY: rules.policy,
     Topic.STATEMENT: recall.statement,
     Topic.RECALL: recall.recall,
     Topic.RECALL_PROMISE: recall.recall_promise,

@@ -2,8 +2,10 @@
 
 from memory.customer.facts import Key, NewFact
 from memory.text.entities import find_entities
+from memory.text.normalize import fold
 from nodes.dialogue.planning import make_plan
-from nodes.dialogue.reading import Reading
+from nodes.dialogue.reading import Reading, clauses_of
+from nodes.language.reader import Understanding
 from nodes.language.statements import corrected_facts, retractions, stated_facts
 from nodes.state import State
 from nodes.turn import Turn
@@ -15,12 +17,25 @@ def route_intent(state: State, turn: Turn) -> State:
     text = turn.message.text
     understanding = turn.services.reader.read(text)
     facts = stated_facts(text) or (corrected_facts(text, turn.last.fact_keys) if turn.last.fact_keys else [])
+    if facts:
+        understanding = _apart_from(facts, text, turn) or understanding
     reading = turn.reading = Reading(text, understanding, facts, understanding.requests[0].topic)
     # A message_id that was answered before plans nothing, and writeback gives the first reply again.
     if turn.rows.reply is None:
         _note(turn)
         turn.plan = make_plan(turn)
     return State(reading=reading.view())
+
+
+def _apart_from(facts: list[NewFact], text: str, turn: Turn) -> Understanding | None:
+    """The request that comes with a fact, which would otherwise colour how it is read."""
+    clauses = clauses_of(text)
+    rest = [clause for clause in clauses if not any(fold(fact.value) in fold(clause) for fact in facts)]
+    if not rest or len(rest) == len(clauses) or any(fact.key == Key.ADDRESS for fact in facts):
+        return None
+    understanding = turn.services.reader.read("".join(rest))
+    asks = understanding.sure and understanding.requests[0].topic.intent not in ("other", "recall", "complaint")
+    return understanding if asks else None
 
 
 def _note(turn: Turn) -> None:

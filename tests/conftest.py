@@ -56,10 +56,12 @@ def pytest_unconfigure(config):
 
 
 @pytest.fixture(autouse=True)
-def clean_environment(monkeypatch):
+def clean_environment(monkeypatch, pytestconfig):
     for name in list(os.environ):
         if name.startswith(("CHANGKE_", "OPENAI_")):
             monkeypatch.delenv(name)
+    # So that no test can touch the user's own shop or demo.
+    monkeypatch.setenv("CHANGKE_HOME", str(pytestconfig.stash[HOME]))
 
 
 @pytest.fixture(scope="session")

@@ -29,6 +29,8 @@ class ActionItem(BaseModel):
     title: str
     options: dict[str, str] = {}
     quantity: int
+    # The request claims a fault, but in its other items.
+    faultless: bool = False
     new_sku: str | None = None
     new_options: dict[str, str] | None = None
 
@@ -77,7 +79,9 @@ class Action(Request):
             include={"id", "kind", "order_id", "status", "currency", "address", "reason"},
             exclude_none=True,
         )
-        items = [{"sku": item.sku} | item.model_dump(exclude={"line"}, exclude_none=True) for item in self.items]
+        items = [
+            {"sku": item.sku} | item.model_dump(exclude={"line", "faultless"}, exclude_none=True) for item in self.items
+        ]
         return shown | {"amount": f"{self.amount:.2f}", "items": items}
 
 

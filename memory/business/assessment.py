@@ -164,7 +164,7 @@ def _refund(request: Request, ledger: Ledger) -> Terms | Refusal:
     age, policy = ledger.days_since_delivery or 0, ledger.policy
     rules = [ledger.rules(item.line) for item in request.items]
     for item, rule in zip(request.items, rules, strict=True):
-        if request.faulty:
+        if request.faulty and not item.faultless:
             if age > (days := max(rule.faulty_days, rule.refund_days)):
                 return Refusal("faulty_window", item, days)
         elif not rule.returnable:
@@ -181,7 +181,7 @@ def _refund(request: Request, ledger: Ledger) -> Terms | Refusal:
         approval = "over_limit"
     waived = (
         all(rule.waive_return for rule in rules)
-        or (request.spoiled and policy.returns.waive_spoiled)
+        or (request.spoiled and policy.returns.waive_spoiled and not any(item.faultless for item in request.items))
         # Measured over the whole order, or a dear order could be kept one cheap unit at a time.
         or paid_back <= policy.returns.waive_up_to.get(ledger.order.currency, -1)
     )

@@ -69,7 +69,7 @@ class HttpShop:
         self._store(orders, products, before)
 
     def submit(self, action: Action) -> None:
-        items = [item.model_dump(exclude={"line"}) for item in action.items]
+        items = [item.model_dump(exclude={"line", "faultless"}) for item in action.items]
         body = action.model_dump(include=_ACTION_FIELDS) | {"amount": f"{action.amount:.2f}", "items": items}
         _require_accepted(self._client.request("POST", "actions", body=body, key=action.id), action.id)
 

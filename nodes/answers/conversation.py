@@ -9,6 +9,7 @@ from nodes.answers.products import product_if_named
 from nodes.answers.progress import progress
 from nodes.answers.recall import recall_promise
 from nodes.dialogue.choosing import known_order
+from nodes.dialogue.filling import LONGEST_REASON
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.recalling import note_grievance, unfinished_task
 from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, Grievance, Task
@@ -18,8 +19,6 @@ from nodes.language.slots import match_items, order_ids, read_reason
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 from nodes.wording.orders import NAMED_IN_BRIEF
-
-LONGEST_REASON = 120
 
 
 def greeting(turn: Turn, task: Task) -> None:
@@ -140,6 +139,10 @@ def _fragment(turn: Turn, task: Task) -> bool:
         complaint(turn, new_task(turn, Topic.COMPLAINT, task.text))
     elif match.by == "product" and len(match.orders) == 1:
         order = match.orders[0]
+        if turn.dialogue.last_topic in ABOUT_A_PARCEL and order.status in ("paid", "shipped"):
+            turn.reading.taken_as = Topic.TRACK
+            parcel(turn, new_task(turn, Topic.TRACK, task.text))
+            return True
         turn.select(order, [pick.key for pick in match_items(task.text, order.lines).picks])
         turn.ask("intent", "unknown.about_order", order=order.order_id, goods=_goods_meant(turn, order))
     else:

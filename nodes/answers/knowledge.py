@@ -2,20 +2,8 @@
 
 from memory.business.knowledge import Found, search_knowledge
 from memory.text.terms import terms
-from nodes.dialogue.details import request_named
-from nodes.dialogue.records import Task
-from nodes.dialogue.reporting import report_case
 from nodes.reply import Source
 from nodes.turn import Turn
-
-
-def policy(turn: Turn, task: Task) -> None:
-    subject = request_named(turn.services.policy, task.text)
-    filed = [case for case in turn.rows.cases if case.kind == "request" and case.subject == subject]
-    if filed and turn.reading.has("asks_progress"):
-        report_case(turn, filed[0])
-    elif not answer_from_knowledge(turn, task.text):
-        admit_not_knowing(turn)
 
 
 def answer_from_knowledge(turn: Turn, question: str) -> bool:

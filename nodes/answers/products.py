@@ -34,14 +34,14 @@ def product(turn: Turn, task: Task) -> None:
         _unnamed(turn, task)
 
 
-def product_if_named(turn: Turn, task: Task) -> bool:
+def product_if_named(turn: Turn, task: Task, *, only_if_described: bool = False) -> bool:
     """Answers a question of unclear topic, if it is about a product's description or variants."""
     named = _named(turn, task.text)
     products = named or (_being_discussed(turn) if turn.dialogue.product_sku else [])
     if not products:
         return False
-    surely_unrelated = turn.reading.sure and turn.reading.topic == Topic.UNRELATED
-    if not (_covers(task.text, products[0]) or match_variants(task.text, products) or (named and not surely_unrelated)):
+    doubtful = only_if_described or (turn.reading.sure and turn.reading.topic == Topic.UNRELATED)
+    if not (_covers(task.text, products[0]) or match_variants(task.text, products) or (named and not doubtful)):
         return False
     turn.reading.taken_as = Topic.PRODUCT
     _tell(turn, task.text, products, named=True)
@@ -97,8 +97,10 @@ def _unnamed(turn: Turn, task: Task) -> None:
         turn.say("product.not_found")
         turn.offer_staff()
         turn.draft.unanswered = True
-    else:
+    elif turn.reading.sure or product_aspects(task.text) or turn.reading.has("points_at_it"):
         turn.ask("item", "ask.product")
+    else:
+        admit_not_knowing(turn)
 
 
 def _price_and_stock(turn: Turn, variants: list[Product]) -> None:

@@ -34,6 +34,8 @@ def carry_on(turn: Turn) -> Plan | None:
     # A fact or a shrug is no answer to an open question such as "why?".
     no_answer = gives_up or (awaiting == "reason" and (turn.reading.facts or turn.reading.has("vague")))
     fill(turn, filled, _own_part(turn, task), None if no_answer else awaiting)
+    if task is dialogue.parked and _is_a_new_request(turn, task, filled):
+        return None
     # "No, I changed my mind" is a no, although it holds a reason.
     learnt = filled.slots() != task.slots() or (not gives_up and filled.grounds() != task.grounds())
     names_the_product = task.topic == Topic.PRODUCT and not gives_up and not turn.reading.has("bare_ok")
@@ -71,6 +73,9 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
         return reading.has("also") and task.order_id is not None and bool(named) and task.order_id not in named
     if topic == Topic.WITHDRAW or (awaiting and reading.has("vague")):
         return False
+    # A yes with more words is asked about again, whatever else its words resemble.
+    if awaiting == "confirmation" and reading.has("confirms") and not reading.is_question and topic not in ACTION_KINDS:
+        return False
     if topic in CHANGES:
         # "Cancel it" in answer to a proposal is a no, not a new request.
         return reading.has(topic.value) and not (gives_up and topic == Topic.CANCEL)
@@ -98,6 +103,16 @@ def _could_be_the_answer(turn: Turn, awaiting: Awaiting | None) -> bool:
     return awaiting in ("order", "item", "variant", "address")
 
 
+def _is_a_new_request(turn: Turn, refused: Task, filled: Task) -> bool:
+    """Asking outright for other goods starts afresh, and does not drag the refused ones along."""
+    topic = topic_of(turn, turn.reading.requests[0])
+    other_goods = filled.order_id != refused.order_id or {p.line for p in filled.picks} != {
+        p.line for p in refused.picks
+    }
+    asks_outright = topic in ACTION_KINDS and turn.reading.has(topic.value) and not turn.reading.has("correction")
+    return asks_outright and (other_goods or topic != refused.topic)
+
+
 def _own_part(turn: Turn, task: Task) -> str:
     requests = turn.reading.requests
     return requests[0].text if _other_questions(turn, task) else turn.reading.text
@@ -113,6 +128,9 @@ def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
     reading.taken_as, filled.stalls = task.topic, task.stalls + bool(filled.not_found)
     if filled.stalls >= STALLS_BEFORE_STAFF:
         return Plan(handoff="stalled")
+    topic = topic_of(turn, reading.requests[0])
+    if filled.order_id != task.order_id and task.is_like(topic) and topic in ACTION_KINDS and reading.has(topic.value):
+        reading.taken_as = filled.topic = topic
     tasks = one_task_an_order(turn, filled)
     if task.topic not in CHANGES:
         return Plan(questions=tasks)
@@ -145,7 +163,8 @@ def _drop(turn: Turn, task: Task) -> Plan:
 def _without_progress(turn: Turn, task: Task) -> Plan | None:
     reading, was_asked = turn.reading, turn.last.awaiting is not None
     topic = topic_of(turn, reading.requests[0])
-    returns_to_it = task.is_like(topic) or topic == Topic.RESUME
+    nearly_a_yes = turn.proposal is not None and reading.has("confirms") and not reading.is_question
+    returns_to_it = task.is_like(topic) or topic == Topic.RESUME or nearly_a_yes
     if not returns_to_it and not (was_asked and _is_a_failed_answer(turn, topic)):
         return None
     reading.taken_as = task.topic

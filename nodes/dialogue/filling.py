@@ -7,7 +7,7 @@ from memory.customer.facts import Key
 from memory.text.addresses import find_address
 from nodes.dialogue.details import take_details
 from nodes.dialogue.finding import known_codes, take_order
-from nodes.dialogue.reading import has_cue
+from nodes.dialogue.reading import clauses_of, has_cue
 from nodes.dialogue.records import ABOUT_AN_ORDER, ABOUT_GOODS, Awaiting, Grievance, Pick, Task
 from nodes.language import slots
 from nodes.language.statements import address_reference
@@ -15,7 +15,7 @@ from nodes.language.topics import Topic
 from nodes.turn import Turn
 
 MESSAGES_KEPT = 3
-_CLAUSE_END = re.compile(r"[，。；！\n]|[,.;!](?!\d)")
+LONGEST_REASON = 240
 
 
 def fill(turn: Turn, task: Task, text: str, awaiting: Awaiting | None = None) -> None:
@@ -135,15 +135,19 @@ def _take_swaps(
 
 def _take_reason(task: Task, text: str, *, asked: bool) -> None:
     reason = slots.read_reason(text, asked=asked) or _aside(task, text)
-    # A later remark replaces the reason only if it changes what the policy allows.
-    if reason and (task.reason is None or (reason.faulty and not task.reason.faulty)):
-        task.reason = Grievance(text=reason.text, faulty=reason.faulty, spoiled=reason.spoiled)
+    # A later remark changes the reason only if it changes what the policy allows.
+    if reason and (task.reason is None or reason.faulty):
+        words = re.sub(rf"{re.escape(task.order_id)}[的里中\s]*", "", reason.text) if task.order_id else reason.text
+        if not (task.reason and task.reason.faulty):
+            task.reason = Grievance(text=words or reason.text, faulty=reason.faulty, spoiled=reason.spoiled)
+        elif words not in task.reason.text:
+            task.reason.text = f"{task.reason.text}; {words}"[-LONGEST_REASON:]
     task.arrived = task.arrived or slots.says_arrived(text) or bool(reason and reason.faulty)
 
 
 def _aside(task: Task, text: str) -> slots.Reason | None:
     """Whatever is found wanting beside a request is its reason, however it is put."""
-    clauses = _CLAUSE_END.split(text)
+    clauses = clauses_of(text)
     if task.topic == Topic.COMPLAINT or not has_cue(task.topic.value, text):
         return None
     asides = (clause for clause in clauses if has_cue("finds_wanting", clause) and not has_cue("no_reason", clause))

@@ -118,7 +118,7 @@ def suits(turn: Turn, task: Task, order: Order) -> bool:
     if kind is None:
         return order.status not in ("unpaid", "cancelled")
     ledger = turn.ledger(order, with_catalogue=False)
-    if task.topic == Topic.REFUND and order.status in ("unpaid", "paid"):
+    if task.topic == Topic.REFUND and order.status in ("unpaid", "paid") and not task.arrived:
         kind = "cancel_order"
     longest = max(
         (max(rules.refund_days, rules.faulty_days, rules.exchange_days) for rules in map(ledger.rules, ledger.lines)),

@@ -34,6 +34,7 @@ def _about_memory(turn: Turn, request: Request) -> Topic | None:
         return Topic.FORGET
     if request.topic == Topic.RECALL and not has_cue("recalls_reason", text):
         names_a_request = any(has_cue(topic.value, text) for topic in (Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL))
+        names_a_request = names_a_request or has_cue("asks_the_amount", text)
         return Topic.REFUND_PROGRESS if names_a_request and turn.rows.actions and not asked_facts(text) else None
     if turn.reading.facts or not turn.rows.facts or not has_cue("names_oneself", text):
         return None
@@ -67,8 +68,11 @@ def _about_a_return(turn: Turn, request: Request) -> Topic | None:
     text, reading = request.text, turn.reading
     if not any(action.is_live and not action.address for action in turn.rows.actions):
         return None
-    if request.topic == Topic.REFUND and reading.is_question and has_cue("asks_progress", text):
-        return Topic.REFUND_PROGRESS
+    if reading.is_question and has_cue("asks_progress", text) and request.topic != Topic.CHANGE_ADDRESS:
+        if request.topic == Topic.EXCHANGE:
+            return Topic.EXCHANGE_PROGRESS
+        if request.topic in ACTION_KINDS or (has_cue("names_a_request", text) and not _names_a_service(turn, text)):
+            return Topic.REFUND_PROGRESS
     if reading.is_question or (reading.sure and _names_its_action(request) and not has_cue("names_a_waybill", text)):
         return None
     awaits_a_parcel = any(case.stage == "awaiting_parcel" for case in turn.rows.cases)
@@ -79,7 +83,7 @@ def _for_staff_to_do(turn: Turn, request: Request) -> Topic | None:
     """The shop's policy names the kinds, so the classifier cannot know them all."""
     text, reading = request.text, turn.reading
     classified = request.topic == Topic.SERVICE_REQUEST
-    if (reading.sure and _names_its_action(request)) or request_named(turn.services.policy, text) is None:
+    if (reading.sure and _names_its_action(request)) or not _names_a_service(turn, text):
         return Topic.POLICY if classified and not reading.facts else None
     wishes = classified and not reading.is_question
     if has_cue("service_request", text):
@@ -149,6 +153,16 @@ def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
     return Topic.COMPLAINT if read_reason(text) or has_cue("finds_wanting", text) else Topic.UNRELATED
 
 
+def _a_parcel_or_the_rules(turn: Turn, request: Request) -> Topic | None:
+    text = request.text
+    if request.topic == Topic.TRACK and has_cue("in_general", text) and not has_cue("names_own_order", text):
+        return None if orders_named(turn, text).orders else Topic.POLICY
+    if request.topic in (Topic.PRODUCT, Topic.UNRELATED) and has_cue("is_stuck", text):
+        named = orders_named(turn, text).orders
+        return Topic.TRACK if any(order.status in ("paid", "shipped") for order in named) else None
+    return None
+
+
 def _a_polite_request(turn: Turn, request: Request) -> Topic | None:
     """With one's own goods and a reason or a number, "can I return it?" is no longer a question about the rules."""
     text = request.text
@@ -161,6 +175,8 @@ def _a_polite_request(turn: Turn, request: Request) -> Topic | None:
 
 def _too_unsure_to_act(turn: Turn, request: Request) -> Topic | None:
     topic, text = request.topic, request.text
+    if topic == Topic.FORGET and not has_cue("forget", text):
+        return Topic.UNRELATED
     if topic not in CHANGES or turn.reading.sure or has_cue(topic.value, text):
         return None
     if topic in (Topic.CANCEL, Topic.CHANGE_ADDRESS):
@@ -172,6 +188,10 @@ def _too_unsure_to_act(turn: Turn, request: Request) -> Topic | None:
 
 def _names_its_action(request: Request) -> bool:
     return request.topic in ACTION_KINDS and has_cue(request.topic.value, request.text)
+
+
+def _names_a_service(turn: Turn, text: str) -> bool:
+    return request_named(turn.services.policy, text) is not None
 
 
 def _states_contact_details(turn: Turn) -> bool:
@@ -193,6 +213,7 @@ _RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
     _a_new_destination,
     _only_a_statement,
     _a_plain_order,
+    _a_parcel_or_the_rules,
     _catalogue_or_own_goods,
     _a_polite_request,
     _too_unsure_to_act,

@@ -1,5 +1,6 @@
 """A message, read once."""
 
+import re
 from dataclasses import dataclass, field
 
 from memory.customer.facts import NewFact
@@ -9,6 +10,12 @@ from nodes.language.reader import Request, Understanding
 from nodes.language.topics import Topic
 
 _CUES = Patterns(__package__, "cues.toml")
+_AFTER_A_CLAUSE = re.compile(r"(?<=[，。；！？\n])|(?<=[,.;!?])(?!\d)")
+
+
+def clauses_of(text: str) -> list[str]:
+    """Each with the mark that ends it."""
+    return [clause for clause in _AFTER_A_CLAUSE.split(text) if clause.strip()]
 
 
 def has_cue(name: str, text: str) -> bool:

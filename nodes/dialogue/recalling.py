@@ -37,14 +37,20 @@ def pick_up(turn: Turn, task: Task) -> None:
     task.address = task.address or before.address
     task.arrived = task.arrived or before.arrived
     if task.topic in ABOUT_GOODS and (order := turn.order(task.order_id)):
+        if task.picks and before is not turn.dialogue.task and not _same_lines(task, before):
+            return
         # What was said just now wins over what was said before.
         same = task.topic == before.topic
         earlier_picks = [pick if same else Pick(line=pick.line, quantity=pick.quantity) for pick in before.picks]
         task.picks = [pick.model_copy() for pick in earlier_picks]
         take_items(turn, task, order, task.text, None)
-        if {pick.line for pick in task.picks} <= {pick.line for pick in earlier_picks} or not earlier_picks:
+        if _same_lines(task, before):
             task.reason = task.reason or before.reason
     turn.dialogue.unfinished = None
+
+
+def _same_lines(task: Task, other: Task) -> bool:
+    return {pick.line for pick in task.picks} <= {pick.line for pick in other.picks} or not other.picks
 
 
 def _predecessor(turn: Turn, task: Task) -> Task | None:
@@ -59,7 +65,8 @@ def _predecessor(turn: Turn, task: Task) -> Task | None:
 def note_grievance(turn: Turn, task: Task) -> None:
     if task.reason is None:
         return
-    grievance = task.reason.model_copy(update={"order_id": task.order_id, "lines": [pick.line for pick in task.picks]})
+    lines = task.reason.lines or [pick.line for pick in task.picks]
+    grievance = task.reason.model_copy(update={"order_id": task.order_id, "lines": lines})
     others = [old for old in turn.dialogue.grievances if old.order_id is not None and old.text != grievance.text]
     turn.dialogue.grievances = [*others, grievance][-GRIEVANCES_KEPT:]
     turn.pin("reason", grievance.text)

@@ -64,5 +64,5 @@ def _store(turn: Turn, request: Request, terms: Terms, ledger: Ledger) -> Action
     )
     turn.writes.append(lambda conn: save_proposal(conn, action))
     if action.amount:
-        turn.pin("amount", f"{action.amount} {action.currency} ({action.kind}, {action.order_id})")
+        turn.pin("amount", f"{turn.voice.money(action.amount, action.currency)} ({action.order_id})")
     return action

@@ -4,8 +4,10 @@ from memory.business.actions import ActionItem, Request
 from memory.business.assessment import Ledger, Refusal, assess, bar_to
 from memory.business.records import Order
 from nodes.dialogue.choosing import action_item, order_for, picked_item, settle_picks
+from nodes.dialogue.reading import has_cue
 from nodes.dialogue.recalling import known_grievance, note_grievance
-from nodes.dialogue.records import Task
+from nodes.dialogue.records import Grievance, Task
+from nodes.language.slots import match_items
 from nodes.language.topics import Topic
 from nodes.tasks.proposing import propose, refuse
 from nodes.turn import Turn
@@ -28,6 +30,8 @@ def refund(turn: Turn, task: Task) -> None:
     if task.reason is None:
         turn.ask("reason", "ask.reason", order=order.order_id, goods=turn.voice.goods(items))
         return
+    if task.reason.faulty:
+        items = _with_the_fault_placed(task.reason, items, order)
     note_grievance(turn, task)
     request = Request(
         kind="refund",
@@ -42,8 +46,22 @@ def refund(turn: Turn, task: Task) -> None:
 
 
 def cancel(turn: Turn, task: Task) -> None:
-    if order := order_for(turn, task):
+    if (order := order_for(turn, task)) is None:
+        return
+    # "I don't want it" means a return once the goods are there.
+    if order.status == "delivered" and not any(has_cue("says_cancel", text) for text in task.words):
+        task.topic = Topic.REFUND
+        refund(turn, task)
+    else:
         _cancel(turn, task, order)
+
+
+def _with_the_fault_placed(reason: Grievance, items: list[ActionItem], order: Order) -> list[ActionItem]:
+    """A fault widens the window only for the goods that it was claimed of."""
+    going = {item.line for item in items}
+    named = {pick.key for pick in match_items(reason.text, order.lines).picks}
+    reason.lines = sorted(({*reason.lines} | named) & going or going)
+    return [item.model_copy(update={"faultless": item.line not in reason.lines}) for item in items]
 
 
 def _cancel(turn: Turn, task: Task, order: Order) -> None:

@@ -151,3 +151,27 @@ def test_an_order_older_than_the_recent_ones_is_found_by_its_id(customer):
     for _ in range(55):
         customer.has("PEN-1", days_ago=30)
     assert customer.say(f"取消订单 {oldest}").pending_action["order_id"] == oldest
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["炒锅是坏的，鲜花饼也不想要了，都退了"],
+        ["炒锅是坏的，退货", "鲜花饼也一起退"],
+        ["鲜花饼退货，不想要了", "炒锅是坏的，也退了"],
+    ],
+)
+def test_a_fault_widens_the_rules_only_for_the_faulty_item(customer, messages):
+    customer.has("CAKE-1", "PAN-1")
+    assert [item["sku"] for item in customer.say(*messages).pending_action["items"]] == ["PAN-1"]
+
+
+def test_a_second_fault_brings_its_item_in(customer):
+    customer.has("CAKE-1", "PAN-1")
+    assert customer.say("炒锅是坏的，退货", "鲜花饼也发霉了，一起退").pending_action["amount"] == "190.00"
+
+
+def test_a_refund_after_a_refused_cancellation_is_a_refund(customer):
+    shipped = customer.has("TENT-1", status="shipped")
+    customer.has("BOOTS-8")
+    assert customer.say(f"Cancel {shipped}", "Refund the boots then, they pinch").pending_action["kind"] == "refund"

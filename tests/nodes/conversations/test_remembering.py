@@ -87,3 +87,14 @@ def test_one_detail_can_be_forgotten_after_a_yes(shop, customer):
     customer.say("确认")
     assert customer.facts == {"name": "阿棠"}
     assert shop.read(get_session, customer.session_id).pins == []
+
+
+def test_a_fact_and_a_request_in_one_message_are_both_taken(customer):
+    customer.has("TENT-1", status="shipped", tracking=["Left Fargo"])
+    assert "Fargo" in customer.say("My name is Quinn, can you check where my tent is?").answer
+    assert customer.facts["name"] == "Quinn"
+
+
+def test_a_fact_is_corrected_by_its_value_alone(customer):
+    customer.say("我穿39码的鞋", "不对，是40码")
+    assert customer.facts["shoe_size"] == "40"
