@@ -2,22 +2,33 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from memory.text.normalize import HAN
 from memory.text.patterns import Patterns, aligned, narrow
 
-_RULES = Patterns(__package__, "places.toml", "addresses.toml")
+_RULES = Patterns(__package__, "places.toml", "addresses.toml", "address_parts.toml")
 _DIGIT = re.compile(r"\d")
 _CLAUSE = re.compile(r"[^,。;:!\n]+")
 # How far from its anchor an address may reach. The bound keeps the search linear.
 _REACH = 50
 _LONGEST_REPLY = 160
+_INDOORS = ("building", "unit", "floor", "room")
+_PART_KINDS = ("postcode", *_INDOORS, "house", "road", "estate", "district")
 
 
 class Span(NamedTuple):
     start: int
     end: int
+
+
+class _Part(NamedTuple):
+    kind: str
+    """Empty for a bare number or word."""
+    value: Span
+    whole: Span
+    """The value with its unit or label: 3单元, "apt 4B"."""
 
 
 def find_address(text: str, *, asked: bool = False) -> str | None:
@@ -31,6 +42,23 @@ def find_address(text: str, *, asked: bool = False) -> str | None:
         spans = list(_loose_chinese(folded) if HAN.search(folded) else _loose_english(folded))
     wanted = [span for span in spans if not is_left_behind(folded, span)]
     return " ".join(narrow(text[slice(*wanted[-1])]).replace("\n", ", ").split()) if wanted else None
+
+
+def amended_address(text: str, current: str) -> str | None:
+    """`current` with the parts that the message corrects or adds; None if it does neither, or gives a whole address."""
+    folded = aligned(text)
+    if len(text) > _LONGEST_REPLY or _RULES["not_amending"].search(folded):
+        return None
+    if any(city_of(text[slice(*span)]) for span in address_spans(text)):
+        return None
+    parts = _parts(folded, "said")
+    wrong = [part for part in parts if _is_wrong(folded, part)]
+    amended = current
+    for part in [part for part in parts if part not in wrong]:
+        old = next((one for one in wrong if one.kind == part.kind or not (one.kind and part.kind)), None)
+        amended = _amend(amended, text, part, old)
+        wrong = [one for one in wrong if one is not old]
+    return amended if amended != current else None
 
 
 def address_spans(text: str) -> list[Span]:
@@ -64,6 +92,64 @@ def city_of(address: str) -> str:
     if city is None or _RULES["street"].fullmatch(city["city"].split()[-1]):
         return ""
     return address[slice(*city.span("city"))]
+
+
+def _parts(folded: str, where: str) -> list[_Part]:
+    """The parts of an address, as they are `said` in a message or `written` in the address itself."""
+    parts: list[_Part] = []
+    for kind in (*_PART_KINDS, ""):
+        for rule in _part_rules(f"{kind or 'bare'}_part", where):
+            for found in rule.finditer(folded):
+                start, end = found.span("value")
+                if not any(start < part.value.end and part.value.start < end for part in parts):
+                    parts.append(_Part(kind, Span(start, end), Span(*found.span())))
+    return sorted(parts, key=lambda part: part.value)
+
+
+@cache
+def _part_rules(name: str, where: str) -> list[re.Pattern[str]]:
+    return _RULES.each(f"{name}_{where}") + _RULES.each(name)
+
+
+def _is_wrong(folded: str, part: _Part) -> bool:
+    before = (_RULES["wrong_before"].search(folded, 0, start) for start in (part.whole.start, part.value.start))
+    return any(before) or bool(_RULES["wrong_after"].match(folded, part.whole.end))
+
+
+def _amend(address: str, text: str, new: _Part, old: _Part | None) -> str:
+    folded, said = aligned(address), aligned(text)
+    held = _parts(folded, "written")
+    value = narrow(text[slice(*new.value)])
+    value = value.upper() if _DIGIT.search(value) and " " not in value else value
+    if old:
+        kind, wrong = new.kind or old.kind, said[slice(*old.value)]
+        same = [part for part in held if folded[slice(*part.value)] == wrong]
+        places = [part for part in same if part.kind == kind] or same
+    elif new.kind == "house" and not _RULES["amending"].search(said):
+        return address  # 5号 is as likely a date
+    elif new.kind:
+        places = [part for part in held if part.kind == new.kind]
+    else:
+        like = [part for part in held if part.kind == "room" and len(folded[slice(*part.value)]) == len(value) > 1]
+        places = like if _RULES["bare_correction"].fullmatch(said) else []
+    if len(places) == 1:
+        return address[: places[0].value.start] + value + address[places[0].value.end :]
+    if places or old or new.kind not in _INDOORS:
+        return address
+    return _inserted(address, held, new.kind, value, narrow(text[slice(*new.whole)]))
+
+
+def _inserted(address: str, held: list[_Part], kind: str, value: str, typed: str) -> str:
+    """The address with a building, unit, floor or room in its proper place."""
+    if HAN.search(address):
+        finer = _INDOORS[_INDOORS.index(kind) + 1 :]
+        place = min((part.whole.start for part in held if part.kind in finer), default=len(address))
+        piece = typed.upper() if typed.upper().startswith(value) else value + _RULES[f"{kind}_suffix"].pattern
+        return address[:place] + piece + address[place:]
+    street = next((part for part in held if part.kind == "road"), None)
+    place = street.whole.end if street else len(address.partition(",")[0])
+    label = _RULES["en_label"].match(typed.lower())
+    return f"{address[:place]}, {f'{label[0].title()} {value}' if label else typed}{address[place:]}"
 
 
 def _chinese(folded: str) -> Iterator[Span]:

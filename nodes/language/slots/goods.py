@@ -70,6 +70,10 @@ def titled_goods(title: str) -> list[Goods]:
     return sure or goods
 
 
+def kinds_called(name: str) -> tuple[Kind, ...]:
+    return _lexicon().kinds[name]
+
+
 @cache
 def relatives(kind: Kind) -> tuple[Kind, ...]:
     """The other kinds that a name of this one may mean."""

@@ -9,6 +9,7 @@ from nodes.language.slots.cues import Cue
 from nodes.language.slots.ids import find_id
 from nodes.language.slots.mentions import Role, find_mentions, narrow, points_by_option
 from nodes.language.slots.numbers import read_number, read_positions
+from nodes.language.slots.parts import part_mentions
 from nodes.language.slots.quantities import read_counts
 from nodes.language.slots.words import plain, stands_alone
 
@@ -18,6 +19,7 @@ _ALL_BUT = Cue("items", "all_but")
 _NOT_ALL = Cue("items", "not_all")
 _ADDS = Cue("items", "adds")
 _ONE_OF_A_KIND = Cue("items", "one_of_a_kind")
+_HALF = Cue("items", "half")
 _NUMBER = Cue("common", "number")
 
 
@@ -70,7 +72,10 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
 
 
 def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
-    mentions = find_mentions(text, [line.title for line in lines])
+    titles = [line.title for line in lines]
+    mentions = find_mentions(text, titles)
+    if not mentions and len(lines) > 1 and not _EVERYTHING.within(text):
+        mentions = part_mentions(text, titles, shared=True)
     listing = 0
     for mention in mentions:
         listing += not mention.listed
@@ -100,6 +105,8 @@ def _sort_out(references: list[_Reference]) -> tuple[list[Pick], list[Item], lis
     for lines, role, words, listing in references:
         quantity, keep = read_counts(words)
         key = lines[0].key
+        if quantity is None and lines[0].quantity % 2 == 0 and _HALF.within(words):
+            quantity = lines[0].quantity // 2
         if role != "named" or keep is not None:
             kept |= {line.key: (keep or (quantity if role == "kept" else None)) for line in lines}
             if keep is None or quantity is None:

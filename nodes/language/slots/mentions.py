@@ -20,6 +20,9 @@ _BYSTANDER_AFTER = Cue("mentions", "bystander_after")
 _DENIED = Cue("mentions", "denied_before")
 _KEPT = Cue("mentions", "kept_before")
 _KEPT_AFTER = Cue("mentions", "kept_after")
+_PRAISED = Cue("mentions", "praised_before")
+_PRAISED_AFTER = Cue("mentions", "praised_after")
+_CONCESSION = Cue("mentions", "concession")
 _POINTED = Cue("mentions", "pointed_after")
 _WANTED = Cue("mentions", "wanted_before")
 _WANTED_AFTER = Cue("mentions", "wanted_after")
@@ -202,4 +205,14 @@ def _is_bystander(text: str, start: int, end: int) -> bool:
 def _role(text: str, start: int, end: int) -> Role:
     if _DENIED.before(text, start):
         return "denied"
-    return "kept" if _KEPT.before(text, start) or _KEPT_AFTER.after(text, end) else "named"
+    kept = _KEPT.before(text, start) or _KEPT_AFTER.after(text, end) or _is_praised(text, start, end)
+    return "kept" if kept else "named"
+
+
+def _is_praised(text: str, start: int, end: int) -> bool:
+    if not (_PRAISED.before(text, start) or _PRAISED_AFTER.after(text, end)):
+        return False
+    others = (one for one in named_goods(text) if one.start >= end or one.end < start - 1)
+    return not _CONCESSION.within(text[end : end + _LIST_REACH]) or any(
+        not _is_bystander(text, one.start, one.end) for one in others
+    )

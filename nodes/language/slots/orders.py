@@ -13,6 +13,7 @@ from nodes.language.slots.days import Days, read_days
 from nodes.language.slots.ids import find_id, order_ids, possible_tails, squash, stated_tails
 from nodes.language.slots.mentions import Role, asks_for_goods, find_mentions, narrow, points_by_option
 from nodes.language.slots.numbers import read_positions
+from nodes.language.slots.parts import part_mentions
 from nodes.language.slots.words import plain
 
 By = Literal["id", "digits", "ordinal", "product", "day", "status", "recency", "other"]
@@ -69,7 +70,7 @@ def _described(
     text: str, orders: list[Order], clock: Clock, shown: list[Order], current: str | None, denied: list[Order]
 ) -> OrderMatch:
     """Each cue, strongest first, narrows what the stronger ones left, unless it fits none of that."""
-    products, unwanted = _by_product(text, orders, shown)
+    products, unwanted = _by_product(text, orders, shown, current)
     if not products and not unwanted and asks_for_goods(text):
         return OrderMatch(missed=True)
     ruled_out = {order.order_id for order in denied + unwanted}
@@ -135,11 +136,14 @@ def _ending_in(text: str, tails: list[tuple[str, int]], shown: list[Order], orde
     return among_shown or [order for order in orders if squash(order.order_id).endswith(ends)]
 
 
-def _by_product(text: str, orders: list[Order], shown: list[Order]) -> tuple[list[Order], list[Order]]:
+def _by_product(
+    text: str, orders: list[Order], shown: list[Order], current: str | None
+) -> tuple[list[Order], list[Order]]:
     """The orders that hold the goods named, and those that hold nothing but goods which were ruled out."""
     lines = [(index, line) for index, order in enumerate(orders) for line in order.lines]
     found: dict[Role, list[set[int]]] = {"named": [], "kept": [], "denied": []}
-    mentions = find_mentions(text, [line.title for _, line in lines])
+    titles = [line.title for _, line in lines]
+    mentions = find_mentions(text, titles) or part_mentions(text, titles, shared=current is None)
     references = [
         (text[one.opens : one.closes], one.role, [pair for pair in lines if pair[1].title in one.titles])
         for one in mentions

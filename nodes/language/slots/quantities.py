@@ -13,6 +13,7 @@ _ACT = Cue("items", "act_before")
 _ACT_AFTER = Cue("items", "act_after")
 _KEEP = Cue("items", "keep_count_before")
 _KEEP_AFTER = Cue("mentions", "kept_after")
+_REST_GOES = Cue("items", "rest_goes_after")
 _UNITS = Cue("items", "units_after")
 _ADJECTIVES = Cue("items", "adjectives")
 _PHRASE_END = Cue("items", "phrase_end")
@@ -33,13 +34,18 @@ def read_counts(text: str) -> Counts:
             continue
         count = int(read_number(next(filter(None, found.groups())))) * (-1 if found[0].startswith("-") else 1)
         counted = not found[0].isascii() or found[0][0] in "x*" or _UNITS.after(text, end) or _noun_follows(text, end)
-        if _KEEP.before(text, start) or (counted and _KEEP_AFTER.after(text, end)):
+        if _KEEP.before(text, start) or (counted and (_KEEP_AFTER.after(text, end) or _only_wants(text, start, end))):
             keep = count
         elif counted and (_ACT.before(text, start) or _ACT_AFTER.after(text, end)):
             stated = count
         elif counted or (_ACT.before(text, start) and _ends_phrase(text, end, count)):
             mentioned = count
     return Counts(mentioned if stated is None else stated, keep)
+
+
+def _only_wants(text: str, start: int, end: int) -> bool:
+    """只要一个 returns one, unless the rest is what goes back."""
+    return text.endswith("要", 0, start) and _REST_GOES.after(text, end)
 
 
 def _noun_follows(text: str, position: int) -> bool:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from memory.text.entities import find_entities
 from memory.text.patterns import Patterns, aligned
 
-RULES = Patterns(__package__, "words.toml", "clauses.toml", "facts.toml", "recall.toml", "corrections.toml")
+RULES = Patterns(
+    __package__, *(f"{name}.toml" for name in ("words", "clauses", "facts", "signs", "sizes", "recall", "corrections"))
+)
 
 # Rules see an entity as a run of one private-use character, so its commas and words cannot mislead them.
 _MARKS = {"address": "\ue000", "phone": "\ue001", "email": "\ue002", "id_number": "\ue003", "card": "\ue003"}
@@ -22,6 +24,10 @@ class Clause(NamedTuple):
     """Folded, with entities marked."""
     lead: str
     """The same, from a little further back in the sentence."""
+    before: str
+    """The clause before it, whatever that is about."""
+    after: str
+    """The next clause, unless it asks or is about somebody else."""
     start: int
     sentence: slice
     standing: bool
@@ -36,12 +42,13 @@ def own_clauses(text: str) -> Iterator[Clause]:
     """Leaves out other people's details, what-ifs, questions, quotations and the past."""
     marked = mark_entities(text)
     about_other = moved = False
+    clause = ""
     for sentence in _pieces("sentence_break", marked, slice(0, len(marked))):
         past = standing = one_off = False
         if RULES["closing_supposition"].search(marked, sentence.start, sentence.stop):
             continue
         for span in _pieces("clause_break", marked, sentence):
-            clause = marked[span]
+            before, clause = clause[-_LONGEST_CLAUSE:], marked[span]
             if RULES["supposition"].search(clause):
                 break
             turns_to_self = bool(RULES["turn_to_self"].match(clause))
@@ -58,7 +65,21 @@ def own_clauses(text: str) -> Iterator[Clause]:
             moved = moved or bool(RULES["moved"].search(clause))
             ends_standing = RULES["closing_standing"].match(marked, span.stop, sentence.stop)
             lead = marked[max(sentence.start, span.start - _LEAD) : span.stop]
-            yield Clause(clause, lead, span.start, sentence, standing or bool(ends_standing), one_off, moved)
+            after = _following(marked, span.stop)
+            yield Clause(
+                clause, lead, before, after, span.start, sentence, standing or bool(ends_standing), one_off, moved
+            )
+
+
+def is_bare(rest: str) -> bool:
+    """Whether what is left of a clause without its value says nothing."""
+    return not RULES["aside"].sub("", rest)
+
+
+def _following(marked: str, position: int) -> str:
+    found = RULES["next_clause"].match(marked, position, position + _LONGEST_CLAUSE)
+    after = found[1] if found else ""
+    return "" if RULES["other_person"].search(after) or RULES["question"].search(after) else after
 
 
 def mark_entities(text: str) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 
 from memory.customer.facts import Key, NewFact
 from nodes.language.statements.clauses import RULES, mark_entities
-from nodes.language.statements.extract import STATABLE, stored_form
+from nodes.language.statements.extract import STATABLE, new_fact, stored_form
 
 _LONGEST_MESSAGE = 160
 
@@ -17,14 +17,13 @@ def corrected_facts(text: str, keys: Sequence[str]) -> list[NewFact]:
         return []
     marked = mark_entities(text)
     # Almost any word can be a name, so a name is the last reading tried.
-    for key in sorted((Key(key) for key in keys if key in STATABLE), key=lambda key: key == Key.NAME):
+    for key in sorted((key for key in keys if key in STATABLE), key=lambda key: key == Key.NAME):
         if typed := _lone_value(text, marked, key):
-            value = stored_form(key, typed)
-            return [NewFact(key=key.value, value=value, memory_type=key.memory_type, source="stated", evidence=text)]
+            return [new_fact(key, stored_form(key, typed), "stated", text)]
     return []
 
 
-def _lone_value(text: str, marked: str, key: Key) -> str | None:
+def _lone_value(text: str, marked: str, key: str) -> str | None:
     rejected, alone = _rules(key)
     match = alone.fullmatch(rejected.sub(lambda old: " " * len(old[0]), marked))
     if match is None:
@@ -35,7 +34,7 @@ def _lone_value(text: str, marked: str, key: Key) -> str | None:
 
 
 @cache
-def _rules(key: Key) -> tuple[re.Pattern[str], re.Pattern[str]]:
+def _rules(key: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     value, aside = RULES[f"{key}_alone"].pattern, RULES["aside"].pattern
     rejected = f"{RULES['rejection'].pattern}(?:{value})(?=[码号]|快递|而?是|[^\\w\u3400-\u9fff]|$)"
     # Each aside is taken whole, which keeps the match from trying every way of splitting them.

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 
-from memory.customer.facts import Key, NewFact, Source
+from memory.customer.facts import Key, MemoryType, NewFact, Source
 from memory.text.patterns import aligned, narrow
 from nodes.language.statements.clauses import RULES, Clause, own_clauses
+from nodes.language.statements.signs import SIGNED, signed_values
+from nodes.language.statements.sizes import SIZES, own_sizes
 
-_SIZES = (Key.SHOE_SIZE, Key.CLOTHING_SIZE)
 # "This time, use UPS" says nothing of next time, whereas a name or a size holds whichever order it came up in.
 _PER_ORDER = (
     Key.CARRIER,
@@ -22,13 +23,14 @@ _PER_ORDER = (
     Key.TAX_ID,
 )
 # A member's level is the shop's to say, so it is never taken from their words.
-STATABLE = (Key.NAME, Key.ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *_SIZES, *_PER_ORDER)
+STATABLE = (Key.NAME, Key.ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *SIZES, *_PER_ORDER)
+_MEMORY_TYPES: dict[str, MemoryType] = {key: key.memory_type for key in Key}
 _LONGEST_VALUE = 120
 _LONGEST_EVIDENCE = 300
 
 
 def stated_facts(text: str) -> list[NewFact]:
-    """What the customer plainly says of themselves: one value a key, the last one given."""
+    """What the customer plainly says of themselves: one value a key, the last one given, but all their allergies."""
     return _facts(text, "stated")
 
 
@@ -50,42 +52,58 @@ def retractions(facts: Iterable[NewFact], held: Mapping[str, str]) -> list[NewFa
     ]
 
 
+def new_fact(key: str, value: str, source: Source, evidence: str) -> NewFact:
+    memory_type = _MEMORY_TYPES.get(key, "profile")
+    return NewFact(key=str(key), value=value, memory_type=memory_type, source=source, evidence=evidence)
+
+
 def _facts(text: str, source: Source) -> list[NewFact]:
     folded = aligned(text)
-    keys = [key for key in STATABLE if RULES[f"{key}_cue"].search(folded)]
+    keys = [key for key in STATABLE if RULES["size_cue" if key in SIZES else f"{key}_cue"].search(folded)]
     if not keys:
         return []
-    found: dict[Key, NewFact] = {}
+    found: dict[str, NewFact] = {}
     for clause in own_clauses(text):
-        for key in keys:
-            if value := next(_values(text, clause, key, source), None):
-                found[key] = NewFact(
-                    key=key.value,
-                    value=value,
-                    memory_type=key.memory_type,
-                    source=source,
-                    evidence=_evidence(text, clause),
-                )
+        for key, value in _clause_values(text[clause.start : clause.start + len(clause.text)], clause, keys, source):
+            earlier = found[key].value if key == Key.ALLERGY and key in found else ""
+            found[key] = new_fact(key, _listed(earlier, value), source, _evidence(text, clause))
     if Key.CARRIER in found and RULES["dropped_carrier"].search(folded):
         found.pop(Key.AVOIDED_CARRIER, None)
     return list(found.values())
 
 
-def _values(text: str, clause: Clause, key: Key, source: Source) -> Iterator[str]:
-    if clause.one_off and key in _PER_ORDER:
-        return
-    if key == Key.ADDRESS and RULES["passing_stay"].search(clause.lead):
-        return
-    continued = _rules(f"{key}_continued") and RULES[f"{key}_opening"].search(clause.lead)
+def _clause_values(typed: str, clause: Clause, keys: list[str], source: Source) -> Iterator[tuple[str, str]]:
+    if source == "stated" and SIZES[0] in keys:
+        yield from ((key, stored_form(key, typed[span])) for key, span in own_sizes(clause))
+    for key in keys:
+        if (clause.one_off and key in _PER_ORDER) or (key == Key.ADDRESS and RULES["passing_stay"].search(clause.lead)):
+            continue
+        value = next(_phrased(typed, clause, key, source), None)
+        if value is None and source == "stated" and key in SIGNED:
+            value = next((stored_form(key, typed[span]) for span in signed_values(clause, key)), None)
+        if value:
+            yield key, value
+
+
+def _listed(earlier: str, value: str) -> str:
+    if not earlier:
+        return value
+    if value in earlier or len(earlier) + len(value) > _LONGEST_VALUE:
+        return earlier
+    return earlier + (", " if value.isascii() else "、") + value
+
+
+def _phrased(typed: str, clause: Clause, key: str, source: Source) -> Iterator[str]:
+    continued = _rules(f"{key}_continued") and RULES[f"{key}_opening"].search(clause.before)
     grounds = {"stated": True, "standing": clause.standing, "moved": clause.moved, "continued": bool(continued)}
     for ground, holds in (grounds if source == "stated" else {"likely": True}).items():
         for rule in _rules(f"{key}_{ground}") if holds else ():
             for match in rule.finditer(clause.text):
                 if not RULES["negation"].search(clause.text, 0, match.start()):
-                    yield from _value(text[clause.start : clause.start + len(clause.text)], match, key)
+                    yield from _value(typed, match, key)
 
 
-def _value(typed_clause: str, match: re.Match[str], key: Key) -> Iterator[str]:
+def _value(typed_clause: str, match: re.Match[str], key: str) -> Iterator[str]:
     """A rule names its value `value`, or `proper` where only a capital letter tells it from an ordinary word."""
     group = "proper" if "proper" in match.re.groupindex else "value"
     typed = typed_clause[slice(*match.span(group))]
@@ -93,10 +111,10 @@ def _value(typed_clause: str, match: re.Match[str], key: Key) -> Iterator[str]:
         yield stored_form(key, typed)
 
 
-def stored_form(key: Key, typed: str) -> str:
+def stored_form(key: str, typed: str) -> str:
     tidy = " ".join(narrow(typed).replace("\n", ", ").split())
     folded = aligned(tidy)
-    if key in _SIZES or key == Key.TAX_ID:
+    if key in SIZES or key == Key.TAX_ID:
         return _spellings().get(folded, folded.upper())
     if key in (Key.CARRIER, Key.AVOIDED_CARRIER, Key.REFUND_METHOD, Key.COLOR):
         return _spellings().get(folded, folded)

@@ -6,8 +6,10 @@ from memory.customer.facts import Key
 from memory.text.addresses import address_spans
 from memory.text.normalize import fold
 from nodes.language.statements.clauses import RULES
+from nodes.language.statements.extract import stated_facts
+from nodes.language.statements.sizes import SIZES, TROUSER_SIZE
 
-_SIZES = [Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value]
+_KEYS = [*(key.value for key in Key), TROUSER_SIZE]
 _LONGEST_QUESTION = 200
 
 
@@ -21,7 +23,7 @@ def asks_own_fact(text: str) -> bool:
     folded = fold(text)
     return bool(
         len(folded) <= _LONGEST_QUESTION
-        and RULES["own_question"].search(folded)
+        and (RULES["own_question"].search(folded) or _asks_of_memory(folded))
         and not RULES["not_recall"].search(folded)
         and not RULES["other_person"].search(folded)
         and _keys_named(folded)
@@ -62,10 +64,15 @@ def usual_size_wanted(text: str) -> bool:
     return bool(RULES["usual_size"].search(folded) and not RULES["not_usual_size"].search(folded))
 
 
+def _asks_of_memory(folded: str) -> bool:
+    """A question, however it is put, about what was told or kept, in a message that gives no value itself."""
+    return bool(RULES["kept_or_told"].search(folded) and RULES["asking"].search(folded) and not stated_facts(folded))
+
+
 def _keys_named(folded: str) -> list[str]:
-    keys = [key.value for key in Key if RULES[f"{key}_topic"].search(folded)]
+    keys = [key for key in _KEYS if RULES[f"{key}_topic"].search(folded)]
     if Key.AVOIDED_CARRIER in keys and Key.CARRIER in keys:
         keys.remove(Key.CARRIER)
-    if RULES["size_topic"].search(folded) and not set(keys) & set(_SIZES):
-        keys += _SIZES
+    if RULES["size_topic"].search(folded) and set(keys).isdisjoint(SIZES):
+        keys += [Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value]
     return keys

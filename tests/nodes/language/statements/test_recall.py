@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from nodes.language.statements import address_reference, asked_facts, asks_own_fact, facts_to_forget, usual_size_wanted
+
+ASKED = Path(__file__).with_name("asked.txt").read_text(encoding="utf-8").splitlines()[1:]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +64,12 @@ def test_a_question_about_a_stored_detail(question, keys):
 )
 def test_other_messages_ask_for_no_stored_detail(message):
     assert not asks_own_fact(message)
+
+
+@pytest.mark.parametrize(("question", "key"), [line.split(" => ") for line in ASKED])
+def test_however_the_question_is_put(question, key):
+    assert asks_own_fact(question)
+    assert key in asked_facts(question)
 
 
 def test_a_question_about_everything_names_no_key():

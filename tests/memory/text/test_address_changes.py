@@ -1,0 +1,54 @@
+import pytest
+
+from memory.text.addresses import amended_address, find_address
+
+HANGZHOU = "杭州市西湖区文竹路18号2栋502室"
+DOVER = "12 Fern Street, Apt 4A, Dover, DE 19901"
+
+
+@pytest.mark.parametrize(
+    ("message", "address"),
+    [
+        ("我下周不在家所以麻烦送到杭州市西湖区文竹路18号2栋502室找前台就行", "杭州市西湖区文竹路18号2栋502室"),
+        ("could it go to 12 Fern Street, Dover, DE 19901 since I'm away", "12 Fern Street, Dover, DE 19901"),
+        ("那就放我单位吧南京市玄武区云杉路6号A座", "南京市玄武区云杉路6号A座"),
+        ("别寄原来那儿了改到苏州市吴中区石湖东路9号吧谢谢", "苏州市吴中区石湖东路9号"),
+        ("我人不在公司，帮我转到苏州市吴中区石湖东路9号3栋201", "苏州市吴中区石湖东路9号3栋201"),
+        ("不好意思地址填错了应该是苏州市吴中区石湖东路9号", "苏州市吴中区石湖东路9号"),
+        ("I'll be at my mum's so 8 Kiln Lane, York YO1 7HH would be better", "8 Kiln Lane, York YO1 7HH"),
+    ],
+)
+def test_an_address_in_a_running_sentence(message, address):
+    assert find_address(message) == address
+
+
+@pytest.mark.parametrize(
+    ("current", "message", "amended"),
+    [
+        (HANGZHOU, "门牌号是81号不是18号", "杭州市西湖区文竹路81号2栋502室"),
+        (HANGZHOU, "不是502，是503", "杭州市西湖区文竹路18号2栋503室"),
+        (DOVER, "apartment 4B, not 4A", "12 Fern Street, Apt 4B, Dover, DE 19901"),
+        (HANGZHOU, "加上3单元", "杭州市西湖区文竹路18号2栋3单元502室"),
+        (HANGZHOU, "是3栋不是2栋", "杭州市西湖区文竹路18号3栋502室"),
+        (HANGZHOU, "房间号写错了，应该是602", "杭州市西湖区文竹路18号2栋602室"),
+        (HANGZHOU, "把18号改成28号", "杭州市西湖区文竹路28号2栋502室"),
+        (HANGZHOU, "不对，是503", "杭州市西湖区文竹路18号2栋503室"),
+        (HANGZHOU, "是文菊路，不是文竹路", "杭州市西湖区文菊路18号2栋502室"),
+        (HANGZHOU, "漏了1单元", "杭州市西湖区文竹路18号2栋1单元502室"),
+        (HANGZHOU, "不是西湖区，是滨江区", "杭州市滨江区文竹路18号2栋502室"),
+        (HANGZHOU, "能改成503室吗", "杭州市西湖区文竹路18号2栋503室"),
+        (HANGZHOU, "28号之前能到吗", None),
+        (HANGZHOU, "好的，5号送", None),
+        (HANGZHOU, "改成南京市玄武区云杉路6号", None),
+        (HANGZHOU, "是502吗", None),
+        (DOVER, "sorry, it's 21 Fern Street", "21 Fern Street, Apt 4A, Dover, DE 19901"),
+        (DOVER, "the zip should be 19904", "12 Fern Street, Apt 4A, Dover, DE 19904"),
+        (DOVER, "14, not 12", "14 Fern Street, Apt 4A, Dover, DE 19901"),
+        (DOVER, "Fern Avenue not Fern Street", "12 Fern Avenue, Apt 4A, Dover, DE 19901"),
+        ("8 Kiln Lane, York YO1 7HH", "add flat 2", "8 Kiln Lane, Flat 2, York YO1 7HH"),
+        (DOVER, "yes, that's right", None),
+        (DOVER, "no, not now", None),
+    ],
+)
+def test_correcting_part_of_an_address(current, message, amended):
+    assert amended_address(message, current) == amended
