@@ -72,7 +72,10 @@ def complaint(turn: Turn, task: Task) -> None:
         task.reason = Grievance(text=task.text[:LONGEST_REASON])
     order = known_order(turn, task) if about_goods or turn.dialogue.selected_order else None
     note_grievance(turn, task)
-    if order and order.status in ("paid", "shipped") and not task.arrived:
+    chased = order and any(c.kind == "parcel" and c.is_open and c.order_id == order.order_id for c in turn.rows.cases)
+    if order and chased and order.status == "delivered" and not task.arrived:
+        parcel(turn, task.model_copy(update={"topic": Topic.NOT_RECEIVED}))
+    elif order and order.status in ("paid", "shipped") and not task.arrived:
         if not turn.reading.sure:
             turn.ask("intent", "unknown.about_order", order=order.order_id, goods=_goods_meant(turn, order))
             return

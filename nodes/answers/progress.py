@@ -4,6 +4,7 @@ from memory.business.actions import Action
 from memory.business.cases import record_parcel_sent
 from nodes.answers.knowledge import answer_from_knowledge, quote_knowledge
 from nodes.dialogue.choosing import ask_which_order
+from nodes.dialogue.reading import has_cue
 from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import heard, report
 from nodes.language.slots import refers_back
@@ -23,6 +24,7 @@ def progress(turn: Turn, task: Task) -> None:
         report(turn, action)
     if actions:
         turn.dialogue.matter = task.topic
+        turn.reading.taken_as = Topic.CHANGE_ADDRESS if actions[0].address else turn.reading.taken_as
     elif task.not_found == "id":
         turn.say("order.unknown_id")
     elif order := turn.order(task.order_id):
@@ -69,7 +71,10 @@ def return_sent(turn: Turn, task: Task) -> None:
 def _asked_after(turn: Turn, task: Task) -> list[Action]:
     """Newest first."""
     named = [task.order_id] if task.order_id else task.candidates
-    agreed = [a for a in turn.rows.actions if a.was_agreed and not a.address and (not named or a.order_id in named)]
+    agreed = [action for action in turn.rows.actions if action.was_agreed and (not named or action.order_id in named)]
+    about_the_address = has_cue("changes", task.text) and not has_cue("exchange", task.text)
+    if has_cue("refund", task.text) or not (about_the_address or refers_back(task.text)):
+        agreed = [action for action in agreed if not action.address]
     if task.not_found == "id":
         return []
     wants_exchange = task.topic == Topic.EXCHANGE_PROGRESS

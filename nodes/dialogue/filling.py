@@ -4,7 +4,7 @@ import re
 
 from memory.business.records import Item, Order
 from memory.customer.facts import Key
-from memory.text.addresses import find_address
+from memory.text.addresses import amended_address, find_address
 from nodes.dialogue.details import take_details
 from nodes.dialogue.finding import known_codes, take_order
 from nodes.dialogue.reading import clauses_of, has_cue
@@ -22,7 +22,8 @@ def fill(turn: Turn, task: Task, text: str, awaiting: Awaiting | None = None) ->
     task.words = [*task.words, text][-MESSAGES_KEPT:]
     order_before = task.order_id
     if task.topic == Topic.CHANGE_ADDRESS:
-        task.address = _address(turn, text, asked=awaiting == "address") or task.address
+        amended = amended_address(text, task.address) if task.address else None
+        task.address = amended or _address(turn, text, asked=awaiting == "address") or task.address
         # A street's name and numbers say nothing about the order.
         text = text.replace(task.address, " ") if task.address else text
     if task.topic in ABOUT_AN_ORDER or task.topic == Topic.RESUME:

@@ -19,6 +19,12 @@ def orders_named(turn: Turn, text: str, task: Task | None = None) -> OrderMatch:
         return match_orders(text, turn.rows.orders, turn.services.clock, listed=listed, current=current)
 
     found = match()
+    selected = turn.order(turn.dialogue.selected_order)
+    if selected and not found.orders and has_cue("elliptical", text):
+        # "And the white one?" leaves out the product that was just talked about.
+        text = " ".join([text, *(line.title for line in selected.lines)])
+        alike = match()
+        found = alike if alike.orders and selected not in alike.orders else found
     return match() if found.unknown_id and _look_up(turn, found.unknown_id) else found
 
 

@@ -6,14 +6,25 @@ from memory.customer.facts import Key
 from memory.text.addresses import find_address
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import known_codes, orders_named
-from nodes.dialogue.reading import has_cue
+from nodes.dialogue.reading import clauses_of, has_cue
 from nodes.dialogue.recalling import unfinished_task
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
 from nodes.language.reader import Request
-from nodes.language.slots import order_ids, product_aspects, read_reason, return_tracking_number
+from nodes.language.slots import (
+    order_aspects,
+    order_ids,
+    product_aspects,
+    read_reason,
+    refers_back,
+    return_tracking_number,
+)
 from nodes.language.statements import address_reference, asked_facts, asks_own_fact, facts_to_forget
 from nodes.language.topics import Topic
 from nodes.turn import Turn
+
+MOST_CLAUSES = 8
+_SAYS_LITTLE = (Topic.PRODUCT, Topic.UNRELATED, Topic.ACKNOWLEDGE, Topic.RECALL)
+_EASILY_MISREAD = (Topic.WITHDRAW, Topic.PRODUCT, Topic.COMPLAINT, Topic.POLICY, *ABOUT_A_REQUEST)
 
 
 def topic_of(turn: Turn, request: Request) -> Topic:
@@ -64,14 +75,17 @@ def _carrying_on(turn: Turn, request: Request) -> Topic | None:
     return Topic.RESUME if not is_its_own_request and not left.is_like(request.topic) else None
 
 
-def _about_a_return(turn: Turn, request: Request) -> Topic | None:
+def _about_a_request(turn: Turn, request: Request) -> Topic | None:
     text, reading = request.text, turn.reading
-    if not any(action.is_live and not action.address for action in turn.rows.actions):
+    if not any(action.is_live for action in turn.rows.actions):
         return None
-    if reading.is_question and has_cue("asks_progress", text) and request.topic != Topic.CHANGE_ADDRESS:
+    if has_cue("asks_progress", text) and (reading.is_question or not _names_its_action(request)):
+        names_it = has_cue("names_a_request", text) and not _names_a_service(turn, text)
         if request.topic == Topic.EXCHANGE:
             return Topic.EXCHANGE_PROGRESS
-        if request.topic in ACTION_KINDS or (has_cue("names_a_request", text) and not _names_a_service(turn, text)):
+        if (request.topic in ACTION_KINDS and reading.is_question) or names_it:
+            return Topic.REFUND_PROGRESS
+        if request.topic in (*_SAYS_LITTLE, Topic.RESUME) and refers_back(text):
             return Topic.REFUND_PROGRESS
     if reading.is_question or (reading.sure and _names_its_action(request) and not has_cue("names_a_waybill", text)):
         return None
@@ -119,22 +133,48 @@ def _a_new_destination(turn: Turn, request: Request) -> Topic | None:
     return Topic.CHANGE_ADDRESS if not checks_where_it_goes and _redirects_an_order(turn, text) else None
 
 
-def _a_plain_order(turn: Turn, request: Request) -> Topic | None:
-    """The verb for an action, said of an order on which nothing is under way, cannot be asking after a request."""
-    text = request.text
-    muddled = request.topic in (Topic.WITHDRAW, Topic.PRODUCT, *ABOUT_A_REQUEST) or not turn.reading.sure
+def _a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
+    """A long or roundabout message can bury its request. One clause that plainly asks, of one's own goods, wins."""
+    text, reading = request.text, turn.reading
     asks_leave = request.topic == Topic.PRODUCT and has_cue("may_i", text) and has_cue("names_oneself", text)
-    tells = request.topic == Topic.PRODUCT or has_cue("orders_it", text)
-    is_an_order = asks_leave or (tells and not turn.reading.is_question)
-    if not muddled or request.topic in ACTION_KINDS or not is_an_order:
+    if not turn.rows.orders or (reading.sure and request.topic not in _EASILY_MISREAD) or request.topic in ACTION_KINDS:
         return None
-    wanted = [topic for topic in (Topic.CANCEL, Topic.REFUND, Topic.EXCHANGE) if has_cue(topic.value, text)]
-    if not wanted or has_cue("negates", text) or has_cue("what_if", text) or has_cue("asks_progress", text):
+    if (reading.is_question and not asks_leave) or has_cue("what_if", text) or has_cue("asks_progress", text):
+        return None
+    wanted = [
+        topic
+        for clause in clauses_of(text)[-MOST_CLAUSES:]
+        for topic in (Topic.CANCEL, Topic.REFUND, Topic.EXCHANGE)
+        if has_cue(topic.value, clause)
+        and not has_cue("negates", clause)
+        and (asks_leave or _demands(turn, clause, topic))
+    ]
+    if not wanted:
         return None
     match, orders = orders_named(turn, text), turn.rows.orders
-    named = {order.order_id for order in match.orders or (orders if len(orders) == 1 and not match.missed else [])}
+    meant = {order.order_id for order in match.orders or (orders if len(orders) == 1 else [])}
+    meant = meant or ({turn.dialogue.task.order_id} if turn.dialogue.task and turn.dialogue.task.order_id else set())
+    # Where a request is already under way, "cancel it" and "the refund" are about that request.
     under_way = {action.order_id for action in turn.rows.actions if action.is_live}
-    return wanted[0] if named and (request.topic == Topic.PRODUCT or named.isdisjoint(under_way)) else None
+    about_that = request.topic in (Topic.WITHDRAW, *ABOUT_A_REQUEST) and not meant.isdisjoint(under_way)
+    return wanted[-1] if meant and not match.missed and not about_that else None
+
+
+def _demands(turn: Turn, clause: str, topic: Topic) -> bool:
+    return has_cue("orders_it", clause) or turn.services.reader.read(clause).requests[0].topic == topic
+
+
+def _about_the_order_in_hand(turn: Turn, request: Request) -> Topic | None:
+    text = request.text
+    if request.topic in CHANGES or (turn.reading.sure and request.topic not in _SAYS_LITTLE):
+        return None
+    if request.topic in _SAYS_LITTLE and order_ids(text) and orders_named(turn, text).by == "id":
+        return None if read_reason(text) or product_aspects(text) - {"feature"} else Topic.TRACK
+    follows_a_status = turn.dialogue.selected_order and turn.dialogue.last_topic in (*ABOUT_A_PARCEL, Topic.COMPLAINT)
+    if not follows_a_status or request.topic.intent == "order_status":
+        return None
+    asks_for = order_aspects(text) & {"tracking_number", "carrier", "items"}
+    return Topic.ORDER_DETAILS if asks_for or has_cue("asks_the_contents", text) else None
 
 
 def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
@@ -208,11 +248,12 @@ _RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
     _about_memory,
     _same_question_again,
     _carrying_on,
-    _about_a_return,
+    _about_a_request,
     _for_staff_to_do,
     _a_new_destination,
     _only_a_statement,
-    _a_plain_order,
+    _a_request_in_one_clause,
+    _about_the_order_in_hand,
     _a_parcel_or_the_rules,
     _catalogue_or_own_goods,
     _a_polite_request,

@@ -33,14 +33,24 @@ def propose(turn: Turn, task: Task, request: Request, ledger: Ledger, *, lead: s
 
 
 def refuse(turn: Turn, task: Task, refusal: Refusal, kind: ActionKind, ledger: Ledger) -> None:
+    under_way = _in_the_way(refusal, ledger)
+    # A question about goods that are already going back is a question about that request.
+    if under_way and turn.reading.is_question:
+        report(turn, under_way)
+        return
     turn.say_text(refusal_text(turn.voice, refusal, kind, ledger))
     turn.parked = task
-    if refusal.cause in ("already_claimed", "being_cancelled") and ledger.live_actions:
-        line = refusal.item and refusal.item.line
-        holding = (a for a in ledger.live_actions if line is None or any(item.line == line for item in a.items))
-        report(turn, next(holding, ledger.live_actions[0]))
+    if under_way:
+        report(turn, under_way)
     if refusal.cause != "same_address":
         turn.offer_staff()
+
+
+def _in_the_way(refusal: Refusal, ledger: Ledger) -> Action | None:
+    if refusal.cause not in ("already_claimed", "being_cancelled", "cancelled"):
+        return None
+    line = refusal.item and refusal.item.line
+    return next((a for a in ledger.live_actions if any(line in (None, item.line) for item in a.items)), None)
 
 
 def _is_the_same(proposal: Action, request: Request, terms: Terms) -> bool:

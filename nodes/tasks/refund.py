@@ -48,8 +48,9 @@ def refund(turn: Turn, task: Task) -> None:
 def cancel(turn: Turn, task: Task) -> None:
     if (order := order_for(turn, task)) is None:
         return
+    said = " ".join(task.words)
     # "I don't want it" means a return once the goods are there.
-    if order.status == "delivered" and not any(has_cue("says_cancel", text) for text in task.words):
+    if order.status == "delivered" and (has_cue("says_refund", said) or not has_cue("says_cancel", said)):
         task.topic = Topic.REFUND
         refund(turn, task)
     else:

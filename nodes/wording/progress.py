@@ -6,11 +6,13 @@ from memory.business.policy import Policy
 from memory.customer.facts import NewFact
 from memory.text.masking import mask, mask_address
 from nodes.language.replies import Voice
+from nodes.wording.proposals import swaps_text
 
 
 def action_name(voice: Voice, action: Action) -> str:
     amount = voice.money(abs(action.amount), action.currency)
-    return voice(f"action.{action.kind}", order=action.order_id, goods=voice.goods(action.items), amount=amount)
+    goods = swaps_text(voice, action) if action.kind == "exchange" else voice.goods(action.items)
+    return voice(f"action.{action.kind}", order=action.order_id, goods=goods, amount=amount)
 
 
 def action_text(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:

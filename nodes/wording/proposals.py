@@ -18,7 +18,7 @@ def proposal_text(voice: Voice, action: Action, order: Order) -> str:
             goods = voice.goods(action.items)
             what = voice("proposal.refund", order=order.order_id, goods=goods, amount=amount, reason=reason)
         case "exchange":
-            swaps = voice("format.separator").join(_swap(voice, item) for item in action.items)
+            swaps = swaps_text(voice, action)
             what = voice.sentences(
                 voice("proposal.exchange", order=order.order_id, swaps=swaps), voice(_difference(action), amount=amount)
             )
@@ -60,6 +60,10 @@ def refusal_text(voice: Voice, refusal: Refusal, kind: ActionKind, ledger: Ledge
 def variants_in_stock(voice: Voice, variants: list[Product]) -> str:
     names = [voice.variant(variant.options) or variant.title for variant in variants if variant.stock != 0]
     return voice.series(names[:MOST_VARIANTS])
+
+
+def swaps_text(voice: Voice, action: Action) -> str:
+    return voice("format.separator").join(_swap(voice, item) for item in action.items)
 
 
 def _swap(voice: Voice, item: ActionItem) -> str:

@@ -143,3 +143,14 @@ def test_asking_the_amount_gets_the_same_proposal_again(customer, orders):
     proposal = customer.say("炒锅退货，太重了").pending_action
     again = customer.say("能退我多少钱？")
     assert ("150.00" in again.answer, again.pending_action) == (True, proposal)
+
+
+def test_a_request_buried_in_a_long_message_is_found(customer, orders):
+    reply = customer.say("是这样，上个月搬了家，厨房特别小，那口炒锅实在没地方放，麻烦给办个退货")
+    assert reply.pending_action["order_id"] == orders[0]
+
+
+def test_part_of_an_address_can_be_corrected(customer):
+    customer.has("PAN-1", status="paid")
+    customer.say("地址改到山西省太原市小店区样板街77号502")
+    assert customer.say("不是502，是503").pending_action["address"] == "山西省太原市小店区样板街77号503"
