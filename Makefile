@@ -17,6 +17,9 @@ studio: .venv/.development
 test: .venv/.development
 	$(BIN)/pytest -q -n 2 --dist loadgroup
 
+test-servers: .venv/.development .venv-aegra/.ready
+	$(BIN)/pytest -q -m servers tests/changke/server
+
 test-llama: .venv/.development
 	test -d .venv-llama || micromamba create --yes --quiet --prefix ./.venv-llama --channel conda-forge 'llama.cpp=*=cpu*'
 	$(INSTALL) --group llama
@@ -37,6 +40,8 @@ bench: .venv/.development
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra studio --extra postgres --group dev --group llama pyproject.toml --output-file requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.12 --no-header --no-annotate \
+		--extra aegra --constraint requirements.lock pyproject.toml --output-file requirements-aegra.lock
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Changke needs Python 3.11 or newer: make PYTHON=...")'
@@ -49,4 +54,12 @@ $(BIN)/uv:
 
 .venv/.development: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable '.[studio,postgres]' --group dev
+	touch $@
+
+# Aegra needs Python 3.12, so it has an environment of its own, with Redis in it.
+.venv-aegra/.ready: pyproject.toml requirements-aegra.lock | $(BIN)/uv
+	rm -rf .venv-aegra
+	micromamba create --yes --quiet --prefix ./.venv-aegra --override-channels --channel conda-forge python=3.12 redis-server
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv-aegra/bin/python \
+		--constraint requirements-aegra.lock --editable '.[aegra]'
 	touch $@

@@ -31,6 +31,7 @@ def prepare_action(state: State, turn: Turn) -> State:
         if turn.plan.reminds and task.topic in ACTION_KINDS and turn.proposal is None:
             turn.say("task.back_to", kind=turn.voice(f"kind.{ACTION_KINDS[task.topic]}"))
         _TASKS[task.topic](turn, task)
+        task.awaiting = asked.awaiting
         if asked.proposal_id is None:
             turn.close_proposal()
         if asked.awaiting is None:

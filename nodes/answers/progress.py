@@ -2,7 +2,7 @@
 
 from memory.business.actions import Action
 from memory.business.cases import record_parcel_sent
-from nodes.answers.knowledge import answer_from_knowledge, quote_knowledge
+from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, quote_knowledge
 from nodes.dialogue.choosing import ask_which_order
 from nodes.dialogue.reading import has_cue
 from nodes.dialogue.records import Task
@@ -18,8 +18,12 @@ def progress(turn: Turn, task: Task) -> None:
     actions = _asked_after(turn, task)
     # During a task, "when will I get the money?" is about that task, so the rules answer it.
     about_the_task = turn.dialogue.task and not any(a.order_id == turn.dialogue.task.order_id for a in actions)
-    if about_the_task and not task.order_id and answer_from_knowledge(turn, task.text):
-        return
+    if about_the_task and not task.order_id:
+        if answer_from_knowledge(turn, task.text):
+            return
+        if not actions:
+            admit_not_knowing(turn)
+            return
     for action in reversed(actions[:MOST_REPORTED]):
         report(turn, action)
     if actions:

@@ -3,6 +3,7 @@
 from nodes.dialogue.filling import fill
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.interpreting import topic_of
+from nodes.dialogue.reading import clauses_of, has_cue
 from nodes.dialogue.records import ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
 from nodes.dialogue.starting import new_task, one_task_an_order
 from nodes.language.slots import read_reason
@@ -51,7 +52,15 @@ def carry_on(turn: Turn) -> Plan | None:
 def _awaited(turn: Turn, task: Task) -> Awaiting | None:
     if task is turn.dialogue.task and turn.proposal:
         return "confirmation"
-    return None if task is turn.dialogue.parked else turn.last.awaiting
+    if task is turn.dialogue.parked:
+        return None
+    if turn.last.awaiting or task is turn.dialogue.question:
+        return turn.last.awaiting
+    # Later on, a message is taken for the answer only if it is plainly about the task.
+    topic = turn.reading.topic
+    if task.awaiting in ("reason", "detail"):
+        return task.awaiting if topic == Topic.COMPLAINT or turn.reading.has("gives_a_reason") else None
+    return None if topic in SOCIAL - {Topic.ACKNOWLEDGE} or task.awaiting == "confirmation" else task.awaiting
 
 
 def _gives_up(turn: Turn, task: Task, awaiting: Awaiting | None) -> bool:
@@ -69,8 +78,8 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     if task is turn.dialogue.parked and topic in ACTION_KINDS and not task.is_like(topic):
         return reading.has(topic.value)
     if task.is_like(topic):
-        named = {order.order_id for order in orders_named(turn, reading.text).orders}
-        return reading.has("also") and task.order_id is not None and bool(named) and task.order_id not in named
+        is_its_own_request = reading.has("also") or (topic != task.topic and reading.has(topic.value))
+        return is_its_own_request and _names_another_order(turn, task)
     if topic == Topic.WITHDRAW or (awaiting and reading.has("vague")):
         return False
     # A yes with more words is asked about again, whatever else its words resemble.
@@ -78,7 +87,8 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
         return False
     if topic in CHANGES:
         # "Cancel it" in answer to a proposal is a no, not a new request.
-        return reading.has(topic.value) and not (gives_up and topic == Topic.CANCEL)
+        is_a_no = gives_up and topic == Topic.CANCEL and not _names_another_order(turn, task)
+        return reading.has(topic.value) and not is_a_no
     if gives_up:
         return False
     if topic in SOCIAL - {Topic.ACKNOWLEDGE} or topic == Topic.STATEMENT:
@@ -92,6 +102,14 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
         return reading.has("inquiry")
     asks_to_change_this = task.topic in ACTION_KINDS and reading.has(task.topic.value) and reading.has("only")
     return (reading.is_question or (reading.sure and reading.has("inquiry"))) and not asks_to_change_this
+
+
+def _names_another_order(turn: Turn, task: Task) -> bool:
+    """In the clause that asks for something, if there is one: "leave the mug, cancel the mat" names both."""
+    reading = turn.reading
+    asking = [clause for clause in clauses_of(reading.text) if any(has_cue(t.value, clause) for t in ACTION_KINDS)]
+    named = [{order.order_id for order in orders_named(turn, text).orders} for text in ("".join(asking), reading.text)]
+    return task.order_id is not None and task.order_id not in (named[0] or named[1] or {task.order_id})
 
 
 def _could_be_the_answer(turn: Turn, awaiting: Awaiting | None) -> bool:
@@ -128,9 +146,6 @@ def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
     reading.taken_as, filled.stalls = task.topic, task.stalls + bool(filled.not_found)
     if filled.stalls >= STALLS_BEFORE_STAFF:
         return Plan(handoff="stalled")
-    topic = topic_of(turn, reading.requests[0])
-    if filled.order_id != task.order_id and task.is_like(topic) and topic in ACTION_KINDS and reading.has(topic.value):
-        reading.taken_as = filled.topic = topic
     tasks = one_task_an_order(turn, filled)
     if task.topic not in CHANGES:
         return Plan(questions=tasks)

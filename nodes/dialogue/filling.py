@@ -31,6 +31,8 @@ def fill(turn: Turn, task: Task, text: str, awaiting: Awaiting | None = None) ->
     moved = order_before is not None and task.order_id != order_before
     if task.topic in ABOUT_GOODS:
         _take_reason(task, text, asked=awaiting == "reason" and not moved)
+        if has_cue("same_reason", text) and (earlier := next((a for a in turn.rows.actions if a.reason), None)):
+            task.reason = Grievance(text=earlier.reason or "", faulty=earlier.faulty, spoiled=earlier.spoiled)
         if task.reason is None and turn.reading.reason:
             _take_reason(task, turn.reading.reason, asked=True)
         if order := turn.order(task.order_id):

@@ -123,6 +123,8 @@ def _a_new_destination(turn: Turn, request: Request) -> Topic | None:
     if request.topic == Topic.CHANGE_ADDRESS:
         if _states_contact_details(turn) and not _redirects_an_order(turn, text):
             return Topic.STATEMENT
+        if has_cue("tell_me", text) and not has_an_address and not has_cue("changes", text):
+            return Topic.ORDER_DETAILS
         only_asks_where = has_cue("asks_where", text) and not has_an_address and not has_cue("changes", text)
         return Topic.TRACK if only_asks_where and not has_cue("names_the_address", text) else None
     if not has_an_address or _names_its_action(request) or request.topic in ABOUT_A_REQUEST:
@@ -165,16 +167,29 @@ def _demands(turn: Turn, clause: str, topic: Topic) -> bool:
 
 
 def _about_the_order_in_hand(turn: Turn, request: Request) -> Topic | None:
-    text = request.text
-    if request.topic in CHANGES or (turn.reading.sure and request.topic not in _SAYS_LITTLE):
+    text, dialogue = request.text, turn.dialogue
+    says_little = request.topic in _SAYS_LITTLE or (not turn.reading.sure and request.topic not in CHANGES)
+    if not says_little or not turn.rows.orders or request.topic.intent == "order_status":
         return None
-    if request.topic in _SAYS_LITTLE and order_ids(text) and orders_named(turn, text).by == "id":
+    if turn.last.reported_id and has_cue("asks_the_amount", text) and not orders_named(turn, text).orders:
+        return None if dialogue.product_sku else Topic.REFUND_PROGRESS
+    if has_cue("asks_the_tracking_number", text):
+        return Topic.TRACK
+    if order_ids(text) and orders_named(turn, text).by == "id":
         return None if read_reason(text) or product_aspects(text) - {"feature"} else Topic.TRACK
-    follows_a_status = turn.dialogue.selected_order and turn.dialogue.last_topic in (*ABOUT_A_PARCEL, Topic.COMPLAINT)
-    if not follows_a_status or request.topic.intent == "order_status":
+    follows_a_status = dialogue.selected_order and dialogue.last_topic in ABOUT_A_PARCEL
+    asks_for = order_aspects(text) & {"carrier", "items"} or has_cue("asks_the_contents", text)
+    return Topic.ORDER_DETAILS if follows_a_status and asks_for else None
+
+
+def _that_one_too(turn: Turn, request: Request) -> Topic | None:
+    """After one request, "the mug too" is the same request for the mug."""
+    before, reading = turn.dialogue.last_topic, turn.reading
+    says_little = request.topic in (*_SAYS_LITTLE, Topic.RESUME, Topic.COMPLAINT) or not reading.sure
+    if before not in ACTION_KINDS or not says_little or _names_its_action(request) or reading.is_question:
         return None
-    asks_for = order_aspects(text) & {"tracking_number", "carrier", "items"}
-    return Topic.ORDER_DETAILS if asks_for or has_cue("asks_the_contents", text) else None
+    adds = has_cue("also", request.text) and not has_cue("negates", request.text)
+    return before if adds and orders_named(turn, request.text).by in ("product", "id", "digits") else None
 
 
 def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
@@ -189,7 +204,7 @@ def _catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
     if has_cue("asks_for_overview", text) or has_cue("wants_to_buy", text):
         return None
     if orders_named(turn, text).by != "product":
-        return Topic.COMPLAINT if turn.dialogue.selected_order and read_reason(text) else None
+        return Topic.COMPLAINT if turn.rows.orders and read_reason(text) else None
     return Topic.COMPLAINT if read_reason(text) or has_cue("finds_wanting", text) else Topic.UNRELATED
 
 
@@ -219,6 +234,8 @@ def _too_unsure_to_act(turn: Turn, request: Request) -> Topic | None:
         return Topic.UNRELATED
     if topic not in CHANGES or turn.reading.sure or has_cue(topic.value, text):
         return None
+    if topic == Topic.CHANGE_ADDRESS and has_cue("changes", text) and find_address(text):
+        return None
     if topic in (Topic.CANCEL, Topic.CHANGE_ADDRESS):
         named = orders_named(turn, text).orders
         if named and all(order.status in ("unpaid", "paid") for order in named):
@@ -247,6 +264,7 @@ def _redirects_an_order(turn: Turn, text: str) -> bool:
 _RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
     _about_memory,
     _same_question_again,
+    _that_one_too,
     _carrying_on,
     _about_a_request,
     _for_staff_to_do,

@@ -65,6 +65,8 @@ class Task(BaseModel):
     fact_keys: list[str] = []
     # The proposal that was last made for it, or the agreed action that it would withdraw.
     action_id: str | None = None
+    # What it lacks. The customer may supply that long after it was asked for.
+    awaiting: Awaiting | None = None
     stalls: int = 0
 
     @property

@@ -39,6 +39,9 @@ def start(turn: Turn, topic: Topic | None = None) -> Plan:
         turn.close_proposal()
         dialogue.tasks = changes
         return Plan(questions, advance=True)
+    if dialogue.task and dialogue.task.not_found and not all(task.topic in SOCIAL for task in questions):
+        # It never found its order, and the customer has moved on.
+        dialogue.tasks.pop(0)
     # After a real question the task comes back; after chat only once, and never as a nag.
     chat = all(task.topic in SOCIAL or task.topic == Topic.STATEMENT for task in questions)
     reminds = not chat or (turn.last.awaiting is not None and not turn.last.in_passing)

@@ -154,3 +154,20 @@ def test_part_of_an_address_can_be_corrected(customer):
     customer.has("PAN-1", status="paid")
     customer.say("地址改到山西省太原市小店区样板街77号502")
     assert customer.say("不是502，是503").pending_action["address"] == "山西省太原市小店区样板街77号503"
+
+
+def test_the_reason_may_come_long_after_it_was_asked_for(customer, orders):
+    customer.say("我要退炒锅", "今天好冷啊", "我家猫在睡觉", "周末想去看电影")
+    assert customer.say("对了，原因是和灶台不配套").pending_action["order_id"] == orders[0]
+
+
+def test_a_no_can_come_with_another_request(customer):
+    customer.has("TENT-1")
+    boots = customer.has("BOOTS-8", status="paid")
+    proposal = customer.say("Refund the tent, it's too heavy", "No, leave the tent. Cancel the boots").pending_action
+    assert (proposal["kind"], proposal["order_id"]) == ("cancel_order", boots)
+
+
+def test_the_same_request_and_reason_can_be_had_for_another_item(customer, orders):
+    proposal = customer.say("炒锅退货，用不上", "确认", "风扇也是，同样的原因").pending_action
+    assert (proposal["order_id"], proposal["reason"]) == (orders[1], "用不上")
