@@ -15,7 +15,8 @@ _CLAUSE = re.compile(r"[^,。;:!\n]+")
 _REACH = 50
 _LONGEST_REPLY = 160
 _INDOORS = ("building", "unit", "floor", "room")
-_PART_KINDS = ("postcode", *_INDOORS, "house", "road", "estate", "district")
+_OUTDOORS = ("house", "road", "estate", "district")
+_PART_KINDS = ("postcode", *_INDOORS, *_OUTDOORS)
 
 
 class Span(NamedTuple):
@@ -125,8 +126,8 @@ def _amend(address: str, text: str, new: _Part, old: _Part | None) -> str:
         kind, wrong = new.kind or old.kind, said[slice(*old.value)]
         same = [part for part in held if folded[slice(*part.value)] == wrong]
         places = [part for part in same if part.kind == kind] or same
-    elif new.kind == "house" and not _RULES["amending"].search(said):
-        return address  # 5号 is as likely a date
+    elif new.kind in _OUTDOORS and not _RULES["amending"].search(said):
+        return address  # 5号 is as likely a date, and 走路 no road
     elif new.kind:
         places = [part for part in held if part.kind == new.kind]
     else:

@@ -115,7 +115,8 @@ def stored_form(key: str, typed: str) -> str:
     tidy = " ".join(narrow(typed).replace("\n", ", ").split())
     folded = aligned(tidy)
     if key in SIZES or key == Key.TAX_ID:
-        return _spellings().get(folded, folded.upper())
+        halved = folded[:2] + ".5" if RULES["half_size"].fullmatch(folded) else folded
+        return _spellings().get(halved, halved.upper())
     if key in (Key.CARRIER, Key.AVOIDED_CARRIER, Key.REFUND_METHOD, Key.COLOR):
         return _spellings().get(folded, folded)
     return tidy.title() if key == Key.NAME and tidy.islower() else tidy

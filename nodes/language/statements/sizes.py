@@ -53,6 +53,10 @@ def _key(clause: Clause, found: re.Match[str]) -> str | None:
     for named in own or list(garment.finditer(clause.before))[::-1]:
         if RULES[f"{named.lastgroup}_range"].fullmatch(found[0]):
             return named.lastgroup
-    if not (found[0].isalpha() or RULES["size_word"].search(text if len(found[0]) == 3 else clause.before + text)):
+    if not (
+        RULES["en_clothing_size"].fullmatch(found[0])
+        or found[0].endswith("码")
+        or RULES["size_word"].search(text if len(found[0]) == 3 else clause.before + text)
+    ):
         return None
     return next((key for key in SIZES[:2] if RULES[f"{key}_shape"].fullmatch(found[0])), None)
