@@ -11,6 +11,9 @@ from nodes.state import State
 from nodes.turn import Turn
 from nodes.wording.facts import masked_value
 
+# About eight Chinese characters, or four English words.
+LONGEST_NAME_BYTES = 24
+
 
 def load_profile(state: State, turn: Turn) -> State:
     services = turn.services
@@ -60,7 +63,9 @@ def _language(turn: Turn) -> Language:
     session = turn.rows.session
     shown = language_of(turn.message.text)
     # An address or a product name in the other language does not change the conversation's.
-    answers_with_a_name = turn.last.awaiting in ("order", "item", "variant", "address", "detail")
+    is_short = len(turn.message.text.encode()) <= LONGEST_NAME_BYTES
+    awaiting = turn.last.awaiting
+    answers_with_a_name = awaiting in ("address", "detail") or (is_short and awaiting in ("order", "item", "variant"))
     if session.language and (shown is None or answers_with_a_name):
         return session.language
     return shown or turn.services.policy.shop.language
