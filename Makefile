@@ -15,7 +15,7 @@ studio: .venv/.development
 	CHANGKE_DEMO=1 $(BIN)/langgraph dev
 
 test: .venv/.development
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(BIN)/pytest -q -n 2
 
 test-servers: .venv/.development .venv-aegra/.ready
 	$(BIN)/pytest -q -m servers tests/changke/server

@@ -4,10 +4,10 @@ from itertools import groupby
 
 from memory.business.catalogue import family_of_sku, products_like, some_titles
 from memory.business.records import Product
+from memory.text.normalize import HAN
 from memory.text.terms import terms
 from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, quote_knowledge, say_by_model
 from nodes.dialogue.records import Task
-from nodes.language.detect import language_of
 from nodes.language.slots import match_products, match_variants, name_variants, product_aspects
 from nodes.language.topics import Topic
 from nodes.reply import Source
@@ -51,7 +51,7 @@ def product_if_named(turn: Turn, task: Task, *, only_if_described: bool = False)
 def _range(turn: Turn) -> None:
     with turn.services.database.connection() as conn:
         titles = some_titles(conn, TITLES_SAMPLED)
-    own = [title for title in titles if language_of(title) == turn.language] or titles
+    own = [title for title in titles if bool(HAN.search(title)) == (turn.language == "zh")] or titles
     if own:
         turn.say("product.range", titles=turn.voice.series(own[:MOST_VARIANTS]))
     else:

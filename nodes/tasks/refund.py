@@ -4,10 +4,10 @@ from memory.business.actions import ActionItem, Request
 from memory.business.assessment import Ledger, Refusal, assess, bar_to
 from memory.business.records import Order
 from nodes.dialogue.choosing import action_item, order_for, picked_item, settle_picks
-from nodes.dialogue.reading import has_cue
+from nodes.dialogue.reading import clauses_of, has_cue
 from nodes.dialogue.recalling import known_grievance, note_grievance
 from nodes.dialogue.records import Grievance, Task
-from nodes.language.slots import match_items
+from nodes.language.slots import match_items, read_reason
 from nodes.language.topics import Topic
 from nodes.tasks.proposing import propose, refuse
 from nodes.turn import Turn
@@ -60,7 +60,9 @@ def cancel(turn: Turn, task: Task) -> None:
 def _with_the_fault_placed(reason: Grievance, items: list[ActionItem], order: Order) -> list[ActionItem]:
     """A fault widens the window only for the goods that it was claimed of."""
     going = {item.line for item in items}
-    named = {pick.key for pick in match_items(reason.text, order.lines).picks}
+    # A clause with a reason of its own that is no fault ("and I don't want the cake") claims none.
+    claims = [c for c in clauses_of(reason.text) if (own := read_reason(c)) is None or own.faulty]
+    named = {pick.key for pick in match_items("".join(claims), order.lines).picks}
     reason.lines = sorted(({*reason.lines} | named) & going or going)
     return [item.model_copy(update={"faultless": item.line not in reason.lines}) for item in items]
 
