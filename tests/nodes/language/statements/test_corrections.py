@@ -28,6 +28,9 @@ SIZES = ["shoe_size", "clothing_size"]
         ("43", ["name", "level"], {}),
         ("Thanks", ["name"], {}),
         ("谢谢", ["name"], {}),
+        ("Refund", ["name"], {}),
+        ("包裹", ["name"], {}),
+        ("谢了", ["name"], {}),
         ("Cancel my order", ["name"], {}),
     ],
 )
