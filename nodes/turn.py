@@ -240,4 +240,4 @@ class Turn:
         if not self.draft.streamed and self.draft.parts:
             text = f"{self.draft.text}\n{text}"
         self.stream(text)
-        push_message(AIMessageChunk(text, id=self.answer_id), state_key=None)
+        push_message(AIMessageChunk(content=text, id=self.answer_id), state_key=None)

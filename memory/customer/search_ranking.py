@@ -47,7 +47,7 @@ class _Thread:
         """For each message, the value of the one `places` earlier; zero where there is none."""
         source = np.arange(len(values)) - places
         inside = source.clip(0, len(values) - 1)
-        moved = values[inside]
+        moved: Scores = values[inside]
         moved[(source != inside) | (self._run[inside] != self._run)] = 0
         return moved
 
@@ -76,7 +76,7 @@ def score_candidates(user_id: str, candidates: list[Candidate], question: Questi
         cosines, meaning, window = _by_meaning(thread, candidates, vector, match)
         scores = _OWN_WORDS * match + context + _OWN_MEANING * meaning + _WINDOW_MEANING * window
         match = (match + meaning) / 2
-        linked |= thread.spread(1.0 * (cosines >= _LEAST_COSINE), _MEANING_WINDOW) > 0
+        linked |= thread.spread((cosines >= _LEAST_COSINE).astype(np.float64), _MEANING_WINDOW) > 0
     else:
         scores = _WORDS_ALONE * (_OWN_WORDS * match + context)
 
@@ -92,7 +92,7 @@ def _by_words(thread: _Thread, terms: list[str], counts: Scores, lengths: Scores
     worth = np.array([0.5 if HAN.fullmatch(term) else 1 for term in terms])
 
     def weights(table: Scores) -> Scores:
-        return worth * rarity(np.count_nonzero(table, axis=0).astype(np.float64), len(table))
+        return np.asarray(worth * rarity(np.count_nonzero(table, axis=0).astype(np.float64), len(table)), np.float64)
 
     own = saturated(counts, lengths) @ weights(counts)
     window = saturated(thread.spread(counts, _WORD_WINDOW), thread.spread(lengths, _WORD_WINDOW)) @ weights(counts)
@@ -137,4 +137,4 @@ def _priors(candidates: list[Candidate], question: Question, speakers: list[str]
         + _FROM_CATALOGUE * candidate.from_catalogue
         for candidate in candidates
     ]
-    return np.array(bonuses) + _LOG_LENGTH * np.log1p(lengths)
+    return np.asarray(bonuses + _LOG_LENGTH * np.log1p(lengths), np.float64)

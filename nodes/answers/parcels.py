@@ -11,7 +11,7 @@ from nodes.answers.knowledge import quote_knowledge
 from nodes.dialogue.choosing import MOST_LISTED, order_for
 from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import heard, report, report_case
-from nodes.language.slots import order_aspects
+from nodes.language.slots import OrderAspect, order_aspects
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 from nodes.wording.orders import order_choice, order_list, order_status
@@ -114,7 +114,7 @@ def _open_case(turn: Turn, order: Order) -> Case | None:
     return next((c for c in turn.rows.cases if c.kind == "parcel" and c.is_open and c.order_id == order.order_id), None)
 
 
-def _details(turn: Turn, order: Order, aspects: set[str]) -> None:
+def _details(turn: Turn, order: Order, aspects: set[OrderAspect]) -> None:
     voice = turn.voice
     amount = voice.money(order.total_paid, order.currency)
     goods, state = voice.goods(order.lines), voice(f"state.{order.status}")

@@ -1,5 +1,7 @@
 """Asking after a request that was already agreed, and sending its goods back."""
 
+from functools import partial
+
 from memory.business.actions import Action
 from memory.business.cases import record_parcel_sent
 from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, quote_knowledge
@@ -68,7 +70,7 @@ def return_sent(turn: Turn, task: Task) -> None:
         turn.dialogue.matter = Topic.REFUND_PROGRESS
         for case in waiting:
             heard(turn, case.model_copy(update={"stage": "in_transit", "due_at": None}))
-        turn.writes.append(lambda conn: [record_parcel_sent(conn, case.id, number, turn.now) for case in waiting])
+            turn.writes.append(partial(record_parcel_sent, case_id=case.id, tracking_number=number, now=turn.now))
         turn.say("return.recorded", order=orders[0].order_id, number=number)
 
 

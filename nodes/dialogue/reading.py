@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from memory.customer.facts import NewFact
 from memory.text.normalize import fold
 from memory.text.patterns import Patterns
+from nodes.dialogue.records import ACTION_KINDS
 from nodes.language.reader import Request, Understanding
 from nodes.language.topics import Topic
 
@@ -20,6 +21,10 @@ def clauses_of(text: str) -> list[str]:
 
 def has_cue(name: str, text: str) -> bool:
     return _CUES[name].search(fold(text)) is not None
+
+
+def names_its_action(request: Request) -> bool:
+    return request.topic in ACTION_KINDS and has_cue(request.topic.value, request.text)
 
 
 @dataclass

@@ -41,7 +41,8 @@ def heard(turn: Turn, case: Case) -> None:
 
 def unheard_news(turn: Turn) -> list[str]:
     """What has happened since the customer last heard, and on their return what is still open."""
-    voice, policy, news = turn.voice, turn.services.policy, []
+    voice, policy = turn.voice, turn.services.policy
+    news: list[str] = []
     for action in turn.rows.actions:
         if not action.told and action.id not in turn.told and len(news) < MOST_NEWS:
             case = turn.return_of(action)

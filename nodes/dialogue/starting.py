@@ -17,11 +17,13 @@ from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
 
 MOST_TASKS = 5
+# What an unsure reading falls back to when no rule knows better.
+_UNSETTLED = (Topic.UNRELATED, Topic.COMPLAINT)
 
 
 def start(turn: Turn, topic: Topic | None = None) -> Plan:
     dialogue, reading = turn.dialogue, turn.reading
-    if topic is None and not reading.sure:
+    if topic is None and not reading.sure and topic_of(turn, reading.requests[0]) in (reading.topic, *_UNSETTLED):
         _ask_the_model(turn)
     asked = [(topic, reading.text)] if topic else [(topic_of(turn, r), r.text) for r in reading.requests]
     tasks = [each for topic, text in asked for each in one_task_an_order(turn, new_task(turn, topic, text))]

@@ -1,0 +1,84 @@
+"""Messages that lean on what came before."""
+
+from nodes.dialogue.details import request_named
+from nodes.dialogue.finding import known_codes, orders_named
+from nodes.dialogue.reading import has_cue, names_its_action
+from nodes.dialogue.recalling import unfinished_task
+from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
+from nodes.language.reader import Request
+from nodes.language.slots import (
+    order_aspects,
+    order_ids,
+    product_aspects,
+    read_reason,
+    refers_back,
+    return_tracking_number,
+)
+from nodes.language.topics import Topic
+from nodes.turn import Turn
+
+# Topics that a short follow-up is read as when it is read alone.
+_SAYS_LITTLE = (Topic.PRODUCT, Topic.UNRELATED, Topic.ACKNOWLEDGE, Topic.RECALL)
+
+
+def same_question_again(turn: Turn, request: Request) -> Topic | None:
+    """After one parcel's status, "and the mat?" asks for the mat's."""
+    before = turn.dialogue.last_topic
+    if not has_cue("elliptical", request.text) or names_its_action(request) or has_cue("inquiry", request.text):
+        return None
+    if before in ABOUT_A_PARCEL or before in ABOUT_A_REQUEST - {Topic.RETURN_SENT}:
+        if orders_named(turn, request.text).orders:
+            return Topic.TRACK if before in (Topic.CHASE, Topic.NOT_RECEIVED) else before
+        return None
+    return Topic.PRODUCT if before == Topic.PRODUCT and request.topic != Topic.POLICY else None
+
+
+def that_one_too(turn: Turn, request: Request) -> Topic | None:
+    """After one request, "the mug too" is the same request for the mug."""
+    before, reading = turn.dialogue.last_topic, turn.reading
+    says_little = request.topic in (*_SAYS_LITTLE, Topic.RESUME, Topic.COMPLAINT) or not reading.sure
+    if before not in ACTION_KINDS or not says_little or names_its_action(request) or reading.is_question:
+        return None
+    adds = has_cue("also", request.text) and not has_cue("negates", request.text)
+    return before if adds and orders_named(turn, request.text).by in ("product", "id", "digits") else None
+
+
+def carrying_on(turn: Turn, request: Request) -> Topic | None:
+    if not has_cue("carry_on", request.text) or (left := unfinished_task(turn)) is None:
+        return None
+    is_its_own_request = names_its_action(request) or (turn.reading.sure and request.topic not in ACTION_KINDS)
+    return Topic.RESUME if not is_its_own_request and not left.is_like(request.topic) else None
+
+
+def about_a_request(turn: Turn, request: Request) -> Topic | None:
+    text, reading = request.text, turn.reading
+    if not any(action.is_live for action in turn.rows.actions):
+        return None
+    if has_cue("asks_progress", text) and (reading.is_question or not names_its_action(request)):
+        names_it = has_cue("names_a_request", text) and not request_named(turn.services.policy, text)
+        if request.topic == Topic.EXCHANGE:
+            return Topic.EXCHANGE_PROGRESS
+        if (request.topic in ACTION_KINDS and reading.is_question) or names_it:
+            return Topic.REFUND_PROGRESS
+        if request.topic in (*_SAYS_LITTLE, Topic.RESUME) and refers_back(text):
+            return Topic.REFUND_PROGRESS
+    if reading.is_question or (reading.sure and names_its_action(request) and not has_cue("names_a_waybill", text)):
+        return None
+    awaits_a_parcel = any(case.stage == "awaiting_parcel" for case in turn.rows.cases)
+    return Topic.RETURN_SENT if awaits_a_parcel and return_tracking_number(text, known_codes(turn)) else None
+
+
+def about_the_order_in_hand(turn: Turn, request: Request) -> Topic | None:
+    text, dialogue = request.text, turn.dialogue
+    says_little = request.topic in _SAYS_LITTLE or (not turn.reading.sure and request.topic not in CHANGES)
+    if not says_little or not turn.rows.orders or request.topic.intent == "order_status":
+        return None
+    if turn.last.reported_id and has_cue("asks_the_amount", text) and not orders_named(turn, text).orders:
+        return None if dialogue.product_sku else Topic.REFUND_PROGRESS
+    if has_cue("asks_the_tracking_number", text):
+        return Topic.TRACK
+    if order_ids(text) and orders_named(turn, text).by == "id":
+        return None if read_reason(text) or product_aspects(text) - {"feature"} else Topic.TRACK
+    follows_a_status = dialogue.selected_order and dialogue.last_topic in ABOUT_A_PARCEL
+    asks_for = order_aspects(text) & {"carrier", "items"} or has_cue("asks_the_contents", text)
+    return Topic.ORDER_DETAILS if follows_a_status and asks_for else None
