@@ -22,6 +22,11 @@ DOVER = "12 Fern Street, Apt 4A, Dover, DE 19901"
             "Please redirect it to 410 Oak Hill Drive, Apt 12, Mesa, AZ 85201, thanks a lot",
             "410 Oak Hill Drive, Apt 12, Mesa, AZ 85201",
         ),
+        ("还是寄到公司吧，深圳市南山区科苑路15号A座12层，谢谢啦", "深圳市南山区科苑路15号A座12层"),
+        (
+            "I've moved so please send it to 77 Linden Avenue, Kent, OH 44240 instead",
+            "77 Linden Avenue, Kent, OH 44240",
+        ),
     ],
 )
 def test_an_address_in_a_running_sentence(message, address):
@@ -76,6 +81,12 @@ def test_an_address_in_a_running_sentence(message, address):
         (DOVER, "it's unit 7, sorry", "12 Fern Street, Apt 7, Dover, DE 19901"),
         (DOVER, "not 12, 112", "112 Fern Street, Apt 4A, Dover, DE 19901"),
         (DOVER, "ok go ahead", None),
+        (HANGZHOU, "房号是1502", "杭州市西湖区文竹路18号2栋1502室"),
+        (HANGZHOU, "不是2栋是12栋", "杭州市西湖区文竹路18号12栋502室"),
+        (HANGZHOU, "18号写错了，是118号", "杭州市西湖区文竹路118号2栋502室"),
+        (HANGZHOU, "可以，就这样", None),
+        (DOVER, "the apartment is 9F", "12 Fern Street, Apt 9F, Dover, DE 19901"),
+        (DOVER, "should be 19902 not 19901", "12 Fern Street, Apt 4A, Dover, DE 19902"),
     ],
 )
 def test_correcting_part_of_an_address(current, message, amended):
