@@ -33,6 +33,7 @@ class Key(StrEnum):
     EMAIL = "email"
     SHOE_SIZE = "shoe_size"
     CLOTHING_SIZE = "clothing_size"
+    TROUSER_SIZE = "trouser_size"
     CARRIER = "carrier"
     AVOIDED_CARRIER = "avoided_carrier"
     REFUND_METHOD = "refund_method"

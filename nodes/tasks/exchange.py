@@ -14,6 +14,8 @@ from nodes.tasks.proposing import propose, refuse
 from nodes.turn import Turn
 from nodes.wording.proposals import MOST_VARIANTS, variants_in_stock
 
+_SIZES = (Key.SHOE_SIZE, Key.CLOTHING_SIZE, Key.TROUSER_SIZE)
+
 
 def exchange(turn: Turn, task: Task) -> None:
     if (order := order_for(turn, task)) is None:
@@ -65,7 +67,7 @@ def _unsaid(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product]
     variants, bought = ledger.variants[pick.line], ledger.bought(pick.line)
     if bought and task.reason and task.reason.faulty:
         return [bought]
-    sizes = {fact.value.lower() for key in (Key.SHOE_SIZE, Key.CLOTHING_SIZE) if (fact := turn.fact(key))}
+    sizes = {fact.value.lower() for key in _SIZES if (fact := turn.fact(key))}
     current = ledger.lines[pick.line].options
     changes = {
         variant.sku: {
