@@ -28,7 +28,7 @@ def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = ()) -> Con
     """Read a reply to a proposal of this kind. `names` are its order id, product titles and amount."""
     grammar = _grammar(kind)
     reply = _STRETCHED.sub(r"\1", _DECORATION.sub("", fold(text))).strip()
-    if len(reply) <= _LONGEST_YES and _NAME not in reply:
+    if len(reply) <= _LONGEST_YES and _NAME not in reply and not grammar["hesitant"].search(reply):
         marked = _mark_names(reply, [_DECORATION.sub("", fold(name)).strip() for name in names], grammar)
         clauses = [tokens for clause in _BREAK.split(marked) if (tokens := _TOKEN.findall(clause))]
         if grammar["doubtful"].fullmatch(",".join(map(_spell, clauses))):

@@ -1,11 +1,24 @@
 import random
+import re
+import tomllib
+from importlib.resources import files
 from typing import get_args
 
 import pytest
 
+from memory.text.patterns import Patterns
 from nodes.language.consent import ConsentKind, read_consent
 
 KINDS = get_args(ConsentKind)
+VERBS = {
+    "refund": ("退款", "refund it"),
+    "exchange": ("换", "swap it"),
+    "cancel_order": ("取消", "cancel it"),
+    "change_address": ("改", "change it"),
+    "forget": ("删除", "erase everything"),
+    "withdraw": ("撤回", "withdraw it"),
+    "offer": ("转人工", "transfer me"),
+}
 AGREEMENTS = [
     *[
         "好的",
@@ -21,6 +34,14 @@ AGREEMENTS = [
         "那就这么办吧",
     ],
     *["Yes", "yesss!", "Yep, that's the plan", "That'll work nicely, thank you", "All the details look correct."],
+    *[
+        "就这样",
+        "这下对了",
+        "行，那就这么办吧",
+        "就这么定了",
+        "yep, that's the one, go for it",
+        "Okay... that is perfect",
+    ],
     *["I approve", "please go ahead", "no problem", "Sure thing :)", "That’s precisely what I asked for"],
 ]
 NOT_AGREEMENTS = [
@@ -49,6 +70,8 @@ NOT_AGREEMENTS = [
         "yes if it's free",
         "right now",
     ],
+    *["嗯……", "好的。。。", "嗯…好吧", "好吧…我再看看", "ok...", "that sounds fine…", "hmm ok?", "um ok", "ah ok"],
+    *["就这样吧", "那就这样", "就这样，谢谢", "想好了"],
     *["yes but tomorrow", "yes, 2", "ok wait", "good morning", "It works now", "fine, whatever", "I want this order"],
 ]
 REFUSALS = [
@@ -72,9 +95,24 @@ def test_plain_replies_mean_the_same_to_every_proposal(kind):
     assert [text for text in REFUSALS if read_consent(text, kind) != "no"] == []
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_rule_compiles_and_each_kind_knows_its_verbs(kind):
+    names = ["agreement/any.toml", f"agreement/{kind}.toml"]
+    grammar = Patterns("nodes.language", *names)
+    for name in names:
+        for rule in tomllib.loads(files("nodes.language").joinpath(name).read_text("utf-8")):
+            assert not re.search(r"\{[a-z_]+\}", grammar[rule].pattern), rule
+    chinese, english = VERBS[kind]
+    assert {read_consent(text, kind) for text in (f"好，{chinese}吧", f"yes, {english}")} == {"yes"}
+    assert {read_consent(text, kind) for text in (f"先别{chinese}", f"don't {english}")} == {"no"}
+    assert "yes" not in {read_consent(text, kind) for text in (f"能{chinese}吗", f"{english}...")}
+
+
 @pytest.mark.parametrize(
     ("text", "kind", "expected"),
     [
+        ("差价我认，换吧", "exchange", "yes"),
+        ("差价你们出，换吧", "exchange", "unclear"),
         ("取消", "cancel_order", "yes"),
         ("取消", "refund", "no"),
         ("cancel it", "cancel_order", "yes"),
