@@ -19,24 +19,25 @@ _TOPICS = tuple(Topic)
 # Doubt between topics of one intent is no doubt, except for those that `other` lumps in with pleasantries.
 _GROUPS = np.array([topic if topic in (Topic.WITHDRAW, Topic.RESUME) else topic.intent for topic in _TOPICS])
 _ALIKE = (_GROUPS[:, None] == _GROUPS).astype(np.float32)
-_SHARPNESS = 5.0  # turns the machine's margins into log odds
-_MEANING_WEIGHT = 1.6
+_SHARPNESS = 4.0  # turns the machine's margins into log odds
+_MEANING_WEIGHT = 1.8
 _NO_TOPIC_MARGIN = -0.45  # the best of poor fits is still a poor fit
-_CONFIDENT = 0.95  # from here on the embedding seldom changes the answer, so it is not computed
+_CONFIDENT = 0.9  # from here on the embedding seldom changes the answer, so it is not computed
 _FAMILIAR = 0.25  # with a smaller share of its features known, a message is read with less confidence
-_PENALTY = 4.0
+_PENALTY = 3.2
+_UNNAMED_PENALTY = 1.2  # mild, since people ask for things in words that no list holds
 
-# A topic that starts something needs a word for it: a fault alone is no wish for a refund.
+# A topic that starts something is less likely without a word for it: a fault alone is no wish for a refund.
 _NAMED_BY = {
     Topic.REFUND: {"refund", "unwanted"},
     Topic.EXCHANGE: {"exchange", "change", "resend", "instead"},
     Topic.CANCEL: {"cancel", "unwanted", "halt"},
-    Topic.CHANGE_ADDRESS: {"address", "contact", "change", "redirect", "exchange"},
+    Topic.CHANGE_ADDRESS: {"address", "contact", "change", "redirect", "street"},
     Topic.HUMAN: {"staff", "service", "talk", "manager", "bot"},
     Topic.FORGET: {"erase"},
     Topic.WITHDRAW: {"drop", "cancel", "was_cancelled", "other_cancel", "no_staff", "no_complaint"}
-    | {"no_refund", "no_exchange", "no_cancel", "no_change"},
-    Topic.REFUND_PROGRESS: {"refund", "money", "sent_back"},
+    | {"no_refund", "no_exchange", "no_cancel", "no_change", "put_off"},
+    Topic.REFUND_PROGRESS: {"refund", "spoken_refund", "money", "sent_back"},
 }
 # What is negated is not wanted, however often the message names it.
 _NEGATED_BY = {
@@ -51,11 +52,12 @@ _NEGATED_BY = {
 }
 # What is over, or is done to something else, is no request; a question states no fact; a named matter is no "that".
 _UNLIKELY_WITH = {
-    Topic.REFUND: {"was_refunded"},
-    Topic.EXCHANGE: {"other_change", "redirect"},
+    Topic.REFUND: {"was_refunded", "what_if"},
+    Topic.EXCHANGE: {"other_change", "redirect", "what_if"},
     Topic.CANCEL: {"was_cancelled", "other_cancel"},
     Topic.CHANGE_ADDRESS: {"no_address", "was_changed", "was_cancelled", "other_change"},
     Topic.RESUME: {"refund", "exchange", "cancel", "address", "parcel", "invoice"},
+    Topic.PRODUCT: {"invoice"},
     Topic.STATEMENT: {"yes_no", "what", "when"},
 }
 
@@ -115,17 +117,18 @@ class Classifier:
 
 
 def _penalties(concepts: frozenset[str]) -> Scores:
-    counts = [
-        (topic in _NAMED_BY and concepts.isdisjoint(_NAMED_BY[topic]))
-        + (not concepts.isdisjoint(_UNLIKELY_WITH.get(topic, ())))
-        + 2 * (_NEGATED_BY.get(topic) in concepts and "other_item" not in concepts)
+    penalties = [
+        _UNNAMED_PENALTY * (topic in _NAMED_BY and concepts.isdisjoint(_NAMED_BY[topic]))
+        + _PENALTY * (not concepts.isdisjoint(_UNLIKELY_WITH.get(topic, ())))
+        + 2 * _PENALTY * (_NEGATED_BY.get(topic) in concepts and "other_item" not in concepts)
         for topic in _TOPICS
     ]
-    return _PENALTY * np.array(counts, dtype=np.float32)
+    return np.array(penalties, dtype=np.float32)
 
 
 def _best(scores: Scores, scale: float) -> Guess:
     odds = np.exp(scores - scores.max())
-    best = int(odds.argmax())
+    pooled = _ALIKE @ odds
+    best = int(np.where(_ALIKE[pooled.argmax()], odds, 0).argmax())  # the likeliest topic of the likeliest intent
     none_fits = np.exp(scale * _NO_TOPIC_MARGIN - scores.max())
-    return Guess(_TOPICS[best], float(_ALIKE[best] @ odds / (odds.sum() + none_fits)))
+    return Guess(_TOPICS[best], float(pooled[best] / (odds.sum() + none_fits)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from nodes.language.intents.classifier import Classifier
-from nodes.language.intents.signals import RULES, asks, only_wants_money
+from nodes.language.intents.signals import RULES, asks, only_wants_money, supposes
 from nodes.language.topics import Topic
 
 # A comma before a number or a capital is more likely inside an address or a list than between requests.
@@ -14,8 +14,8 @@ _PUNCTUATION = re.compile(
 )
 _MOST_CLAUSES = 8  # beyond this a message is a story, and is read whole
 _MOST_REQUESTS = 3
-_CLEAR = 0.7
-_CLEAR_UNJOINED = 0.9  # with no "also" to mark it, a clause more often elaborates than asks anew
+_CLEAR = 0.65
+_CLEAR_UNJOINED = 0.85  # with no "also" to mark it, a clause more often elaborates than asks anew
 _ACTIONS = {Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL, Topic.CHANGE_ADDRESS}
 _NO_REQUEST = {"other", "complaint"}
 
@@ -79,5 +79,7 @@ def _same_matter(earlier: Topic, topic: Topic, clause: _Clause) -> bool:
 def _clauses(text: str) -> list[_Clause]:
     joints = {joint.start() for joint in RULES["joins"].finditer(text)}
     starts = sorted({0, *joints, *(mark.end() for mark in _PUNCTUATION.finditer(text))})
+    # An "if" governs the clause after it, which would sound like a request on its own.
+    starts = [0, *(start for last, start in pairwise(starts) if start in joints or not supposes(text[last:start]))]
     spans = pairwise([*starts, len(text)])
     return [_Clause(start, text[start:end], start in joints) for start, end in spans if text[start:end].strip()]

@@ -16,6 +16,7 @@ LANGUAGES: tuple[Language, ...] = ("zh", "en")
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)\}")
 _EMBEDDED_WORDINGS = 5  # further wordings of a template add little meaning, and cost time
+_WRAPPED_SHARE = 0.3
 _SOCIAL = {Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE}
 
 
@@ -60,7 +61,7 @@ def _sample(line: str, topic: Topic, slots: Mapping[str, list[str]]) -> Iterator
     for variant, text in enumerate(dict.fromkeys(_fill(draft, slots, chance) for draft in drafts)):
         yield Example(text.strip(), topic, embedded=variant < _EMBEDDED_WORDINGS)
         # People wrap a request in greetings and thanks, which must not decide its topic.
-        if variant % 4 == 0 and topic not in _SOCIAL:
+        if chance.random() < _WRAPPED_SHARE and topic not in _SOCIAL:
             wrapped = _fill("{wrapped}", slots, chance).replace("…", text.strip())
             yield Example(wrapped, topic, embedded=False)
 

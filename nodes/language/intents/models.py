@@ -20,7 +20,11 @@ from nodes.language.topics import Topic
 
 Scores = NDArray[np.float32]  # one for each topic, in the order of `Topic`
 
-_SOURCES = ("concepts.toml", "examples.py", "features.py", "mentions.toml", "models.py", "training.py")
+# Not the names of goods or the rules for addresses, which only choose what a placeholder stands for.
+_SOURCES = (
+    *("concepts.toml", "frames.toml", "mentions.toml", "signals.toml"),
+    *("examples.py", "features.py", "models.py", "training.py"),
+)
 _BATCH = 32
 _UNSEEN_SQUARE = 2.0
 _NEIGHBOURHOOD = 20  # the higher, the nearer an example must be to count

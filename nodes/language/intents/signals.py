@@ -50,6 +50,10 @@ def asks(text: str) -> bool:
     return _matches("question", folded) or _matches("wish", folded)
 
 
+def supposes(text: str) -> bool:
+    return _matches("condition", _plain(text))
+
+
 def only_wants_money(text: str) -> bool:
     return _matches("only_money", _plain(text))
 

@@ -65,6 +65,56 @@ def test_topics(reader, topic, texts):
 
 
 @pytest.mark.parametrize(
+    ("topic", "texts"),
+    [
+        (Topic.CANCEL, ["那个单还没发，给我撤了吧", "would you kindly stop my order before it ships"]),
+        (Topic.REFUND, ["could I send 3 of the towels back", "我同事退过一个，我这个也要退货"]),
+        (Topic.CHANGE_ADDRESS, ["my parcel is going to my old house, can you fix that"]),
+        (Topic.TRACK, ["我件外套送到边度啊", "上一单已经取消了，这单哪天到"]),
+        (Topic.COMPLAINT, ["台灯的开关是松的", "the hinge on my laptop is loose"]),
+        (Topic.UNRELATED, ["世界上最深的湖在哪", "who discovered penicillin"]),
+        (Topic.ACKNOWLEDGE, ["就是那个呀", "you know, that thing"]),
+        (Topic.RECALL_PROMISE, ["你们的人说给我补什么来着"]),
+        (Topic.STATEMENT, ["我换号码了，新的是13900002222"]),
+    ],
+)
+def test_everyday_wordings(reader, topic, texts):
+    assert {text: reader.read(text).requests[0].topic for text in texts} == dict.fromkeys(texts, topic)
+
+
+@pytest.mark.parametrize(
+    ("intent", "texts"),
+    [
+        ("refund", ["我邻居买的退了，我的挺好用", "先穿两天，不行再退", "退货的话赠品要不要还"]),
+        ("refund", ["my cousin got a refund on hers but I love mine", "if I ever returned it, would there be a fee"]),
+        ("cancel_order", ["这单怎么被系统取消了", "差点就取消了，啥时候发货", "I nearly cancelled, where is it"]),
+        ("exchange", ["万一以后坏了给换吗", "上次换过一回，这次很满意"]),
+        ("change_address", ["明天能到吗，不然我就得改地址"]),
+        ("human", ["没想到半夜还有人工", "回头有需要再找人工"]),
+    ],
+)
+def test_to_mention_an_action_is_not_to_ask_for_it(reader, intent, texts):
+    assert [text for text in texts if reader.read(text).requests[0].topic.intent == intent] == []
+
+
+@pytest.mark.parametrize(
+    ("wording", "fillers"),
+    [
+        ("{}充一次电能用多久", ["扫地机器人", "剃须刀", "蓝牙耳机"]),
+        ("how much is the {}", ["robot vacuum", "wok", "phone case"]),
+        (
+            "Can you ship order #W1234567 to {} instead?",
+            ["12 Exchange Street, Suite 4, Reno, NV 89501", "980 Price Avenue, Austin, TX 78701"],
+        ),
+    ],
+)
+def test_goods_and_addresses_do_not_sway_a_reading(reader, wording, fillers):
+    readings = [reader.read(wording.format(filler)) for filler in fillers]
+    assert len({(reading.requests[0].topic, reading.requests[0].confidence) for reading in readings}) == 1
+    assert readings[0].sure
+
+
+@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("耳机退了，另外台灯到哪了", [(Topic.REFUND, "耳机退了，"), (Topic.TRACK, "另外台灯到哪了")]),
@@ -96,6 +146,7 @@ def test_separate_requests_keep_their_own_words(reader, text, expected):
         "Can it go to 5 Elm Court, Suite 90, Tampa, FL 33602 instead?",
         "I want to return the lamp and the desk from order #W1234567.",
         "In order #W1234567, exchange the lamp for the one with color red; and the desk for the one with size large.",
+        "what if it breaks, can I get a refund",
         "It arrived late and it is broken, so please refund it",
     ],
 )
@@ -111,6 +162,9 @@ def test_reasons_and_lists_are_one_request(reader, text):
             ["转人工", "这事我要跟真人说", "别退了，找人工", "I don't want a bot, get me a human", "agent please"],
         ),
         ("manager", ["让你们经理出来", "I demand to speak with your supervisor"]),
+        ("manager", ["把你们店长喊来", "经理在不在", "is there a manager I could talk to", "fetch the supervisor"]),
+        (None, ["上次经理怎么说的", "我得跟领导请示一下", "I need to get the boss a present", "有真人上身图吗"]),
+        ("regulator", ["那就走法律途径", "you'll hear from my solicitor"]),
         ("formal_complaint", ["我要投诉快递员", "I want to file a complaint"]),
         ("regulator", ["再不解决我就打12315", "I'm reporting you to the BBB"]),
         ("chargeback", ["我要找银行拒付", "I'll dispute the charge with my bank"]),
