@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any, Literal, Self
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
-from langchain_core.messages import HumanMessage
 from psycopg.errors import UniqueViolation
 
 from changke.assembly import assemble
@@ -79,7 +78,8 @@ class Agent:
         try:
             # Streaming the one key spares building the whole state, and its update, after every step.
             *_, state = self.graph.stream(
-                {"user_id": user_id, "messages": [HumanMessage(message)]},
+                # A HumanMessage would give itself an id, and have its reply stored for a retry that cannot come.
+                {"user_id": user_id, "messages": [("user", message)]},
                 {"configurable": configurable},
                 stream_mode="values",
                 output_keys=["reply"],

@@ -35,7 +35,10 @@ def load_profile(state: State, turn: Turn) -> State:
     _catch_up(turn, idle=idle)
     seen = {message.id for message in state.get("messages", [])}
     profile = {fact.key: masked_value(fact) for fact in rows.facts}
-    update = State(user_id=turn.user_id, profile=profile, summary=session.summary)
+    update = State(user_id=turn.user_id, summary=session.summary)
+    # Whatever is written is stored again, even if it is the same.
+    if profile != state.get("profile"):
+        update["profile"] = profile
     if unseen := [_interjection(message) for message in rows.interjections if message.public_id not in seen]:
         update["messages"] = [*unseen]
     return update

@@ -23,7 +23,7 @@ def writeback(state: State, turn: Turn) -> State:
         finish_reply(turn)
         reply = _reply(turn)
         _commit(turn, reply)
-    return _view(turn, reply)
+    return _view(state, turn, reply)
 
 
 def _reply(turn: Turn) -> Reply:
@@ -82,15 +82,16 @@ def _commit(turn: Turn, reply: Reply) -> None:
             remember(conn, turn.user_id, turn.session_id, turn.learnt, turn.now)
 
 
-def _view(turn: Turn, reply: Reply) -> State:
+def _view(state: State, turn: Turn, reply: Reply) -> State:
     task = turn.dialogue.task
     view = State(
         selected_order=turn.dialogue.selected_order,
         pending_action=turn.proposal.public() if turn.proposal else None,
         task=task.model_dump(mode="json", exclude_defaults=True) if task else None,
-        pins=[pin.model_dump() for pin in turn.pins],
         reply=reply.model_dump(mode="json"),
     )
+    if (pins := [pin.model_dump() for pin in turn.pins]) != state.get("pins"):
+        view["pins"] = pins
     streamed = turn.draft.streamed
     # After a model broke off, what was streamed is not the answer, which then comes as a message of its own.
     continues = reply.answer.startswith(streamed)

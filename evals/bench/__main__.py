@@ -43,7 +43,7 @@ def main() -> None:
                 figures += SECTIONS[name](run)
     figures += run.correctness()
 
-    Console(width=None if sys.stdout.isatty() else 150).print(as_table(figures, machine))
+    Console(width=None if sys.stdout.isatty() else 170).print(as_table(figures, machine))
     if options.json:
         options.json.write_text(json.dumps(as_json(figures, machine), ensure_ascii=False, indent=2), encoding="utf-8")
     if options.scale == 1 and any(figure.missed for figure in figures):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from rich.box import MARKDOWN
 from rich.table import Table
 
 from memory.db.database import Connection
@@ -27,6 +28,10 @@ class Figure:
     def missed(self) -> bool:
         too_high = self.at_most is not None and self.value > self.at_most
         return too_high or (self.at_least is not None and self.value < self.at_least)
+
+    @property
+    def measured(self) -> str:
+        return f"{self.value:{',.0f' if self.value >= 100 else '.3g'}}{self.unit}"
 
     @property
     def target(self) -> str:
@@ -54,10 +59,10 @@ def describe_machine(conn: Connection) -> dict[str, str]:
 
 def as_table(figures: list[Figure], machine: dict[str, str]) -> Table:
     caption = ", ".join(f"{name} {value}" for name, value in machine.items())
-    table = Table("Figure", "Measured", "Target", "", "From", caption=caption)
+    table = Table("Figure", "Measured", "Target", "", "From", caption=caption, box=MARKDOWN)
     for figure in figures:
         verdict = "[red]missed" if figure.missed else "met" if figure.target else ""
-        table.add_row(figure.name, f"{figure.value:.3g}{figure.unit}", figure.target, verdict, figure.basis)
+        table.add_row(figure.name, figure.measured, figure.target, verdict, figure.basis)
     return table
 
 

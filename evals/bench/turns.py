@@ -30,15 +30,20 @@ def latency(run: Run) -> list[Figure]:
         for contender in contenders.values():
             converse(contender, warm_up, 1)
         early = _late_turns(contenders, short, visits=1)
-        before = {name: _bytes(urls) for name, urls in databases.items()}
+        agent.drain()
+        before = _megabytes(databases, compacted=True)
         late = _late_turns(contenders, long, visits=3)
         agent.drain()
-        disk = {name: (_bytes(urls) - before[name]) / len(long) / 1e6 for name, urls in databases.items()}
+        as_left, compacted = (
+            {name: (size - before[name]) / len(long) for name, size in _megabytes(databases, compacted=compact).items()}
+            for compact in (False, True)
+        )
     turns = len(long[0].lines)
     return [
         _against_stock("A turn at turn 15, against stock", early, "ms", at_most=0.7),
         _against_stock(f"A turn at turn {turns}, against stock", late, "ms", at_most=0.25),
-        _against_stock(f"Disk for a thread of {turns} turns, against stock", disk, "MB", at_most=0.05),
+        _against_stock(f"Disk for a thread of {turns} turns, against stock", compacted, "MB", at_most=0.05),
+        _against_stock("The same before a vacuum, with dead rows", as_left, "MB"),
     ]
 
 
@@ -77,12 +82,17 @@ def _late_turns(contenders: Mapping[str, Contender], customers: list[Customer], 
     return {name: median(means) for name, means in taken.items()}
 
 
-def _against_stock(name: str, measured: dict[str, float], unit: str, at_most: float) -> Figure:
+def _against_stock(name: str, measured: dict[str, float], unit: str, at_most: float | None = None) -> Figure:
     basis = ", ".join(f"{who} {value:.1f} {unit}" for who, value in measured.items())
     return Figure(name, measured["changke"] / measured["stock"], "×", basis, at_most=at_most)
 
 
-def _bytes(urls: Urls) -> int:
-    with connect(urls.admin) as conn:
-        (row,) = conn.execute("SELECT pg_database_size(current_database()) AS size")
-    return row["size"]
+def _megabytes(databases: Mapping[str, Urls], *, compacted: bool) -> dict[str, float]:
+    sizes = {}
+    for name, urls in databases.items():
+        with connect(urls.admin) as conn:
+            if compacted:
+                conn.execute("VACUUM FULL")
+            (row,) = conn.execute("SELECT sum(pg_total_relation_size(relid))::float8 AS size FROM pg_stat_user_tables")
+        sizes[name] = row["size"] / 1e6
+    return sizes
