@@ -4,7 +4,7 @@ from nodes.dialogue.filling import fill
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.interpreting import topic_of
 from nodes.dialogue.reading import clauses_of, has_cue
-from nodes.dialogue.records import ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
+from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
 from nodes.dialogue.starting import new_task, one_task_an_order
 from nodes.language.slots import read_reason
 from nodes.language.topics import Topic
@@ -146,6 +146,8 @@ def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
     reading.taken_as, filled.stalls = task.topic, task.stalls + bool(filled.not_found)
     if filled.stalls >= STALLS_BEFORE_STAFF:
         return Plan(handoff="stalled")
+    if task.topic in ABOUT_A_PARCEL and reading.topic in ABOUT_A_PARCEL and reading.sure and reading.has("inquiry"):
+        filled.topic, filled.words = reading.topic, [reading.text]
     tasks = one_task_an_order(turn, filled)
     if task.topic not in CHANGES:
         return Plan(questions=tasks)

@@ -53,7 +53,7 @@ class Reading:
 
     @property
     def is_question(self) -> bool:
-        return self.understanding.question
+        return self.understanding.question or self.has("wants_to_know")
 
     def has(self, cue: str) -> bool:
         return has_cue(cue, self.text)

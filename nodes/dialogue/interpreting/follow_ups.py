@@ -37,6 +37,7 @@ def that_one_too(turn: Turn, request: Request) -> Topic | None:
     """After one request, "the mug too" is the same request for the mug."""
     before, reading = turn.dialogue.last_topic, turn.reading
     says_little = request.topic in (*_SAYS_LITTLE, Topic.RESUME, Topic.COMPLAINT) or not reading.sure
+    says_little = says_little or has_cue("same_reason", request.text)
     if before not in ACTION_KINDS or not says_little or names_its_action(request) or reading.is_question:
         return None
     adds = has_cue("also", request.text) and not has_cue("negates", request.text)

@@ -54,7 +54,11 @@ def a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
     """A long or roundabout message can bury its request. One clause that plainly asks, of one's own goods, wins."""
     text, reading = request.text, turn.reading
     asks_leave = request.topic == Topic.PRODUCT and has_cue("may_i", text) and has_cue("names_oneself", text)
-    if not turn.rows.orders or (reading.sure and request.topic not in _EASILY_MISREAD) or request.topic in ACTION_KINDS:
+    current = turn.dialogue.task
+    # "Never mind the swap, refund it" names the task under way only to give it up.
+    gives_it_up = current is not None and request.topic == current.topic and reading.has("give_up")
+    is_settled = request.topic in ACTION_KINDS or (reading.sure and request.topic not in _EASILY_MISREAD)
+    if not turn.rows.orders or (is_settled and not gives_it_up):
         return None
     if (reading.is_question and not asks_leave) or has_cue("what_if", text) or has_cue("asks_progress", text):
         return None
