@@ -40,8 +40,12 @@ def product_if_named(turn: Turn, task: Task, *, only_if_described: bool = False)
     products = named or (_being_discussed(turn) if turn.dialogue.product_sku else [])
     if not products:
         return False
-    doubtful = only_if_described or (turn.reading.sure and turn.reading.topic == Topic.UNRELATED)
-    if not (_covers(task.text, products[0]) or match_variants(task.text, products) or (named and not doubtful)):
+    off_topic = turn.reading.sure and turn.reading.topic == Topic.UNRELATED
+    if off_topic and not _covers(task.text, products[0]):
+        return False
+    if not (
+        _covers(task.text, products[0]) or match_variants(task.text, products) or (named and not only_if_described)
+    ):
         return False
     turn.reading.taken_as = Topic.PRODUCT
     _tell(turn, task.text, products, named=True)

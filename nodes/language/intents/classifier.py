@@ -9,7 +9,7 @@ from threading import Lock
 import numpy as np
 
 from memory.text.embeddings import Embedder
-from nodes.language.intents.models import EmbedderUnavailableError, GramModel, MeaningModel, Scores
+from nodes.language.intents.models import EmbedderUnavailableError, GramModel, MeaningModel, Scores, gram_model
 from nodes.language.topics import Topic
 
 logger = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ class Classifier:
     def _grams(self) -> GramModel:
         with self._loading:
             if self._gram_model is None:
-                self._gram_model = GramModel(self._folder)
+                self._gram_model = gram_model(self._folder)
             return self._gram_model
 
 

@@ -4,7 +4,7 @@ import hashlib
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,6 +55,12 @@ class GramModel:
         """The share of the wording that some example has too."""
         known = [gram in self._rows for gram in features.grams if not gram.startswith("@")]
         return sum(known) / len(known) if known else 1.0
+
+
+@lru_cache(maxsize=1)
+def gram_model(folder: Path) -> GramModel:
+    """It never changes, so every agent in a process shares one."""
+    return GramModel(folder)
 
 
 class MeaningModel:

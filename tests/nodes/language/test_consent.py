@@ -182,3 +182,15 @@ def test_anything_added_to_a_yes_undoes_it():
 
 def test_a_very_long_reply_is_no_yes():
     assert read_consent("yes " * 2000, "refund") == "unclear"
+
+
+@pytest.mark.parametrize(
+    "reply", ["that's looks fine", "it suit me well", "Yes, a hundred percent right", "都说了，确认"]
+)
+def test_a_slip_of_grammar_or_some_impatience_is_still_a_yes(reply):
+    assert read_consent(reply, "refund") == "yes"
+
+
+@pytest.mark.parametrize("reply", ["it's fine thanks", "is it good for me", "it looks like work", "都说了"])
+def test_words_that_only_resemble_approval_are_no_yes(reply):
+    assert read_consent(reply, "refund") != "yes"
