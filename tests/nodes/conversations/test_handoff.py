@@ -64,3 +64,18 @@ def test_outside_opening_hours_it_says_when_staff_are_back_and_keeps_serving(ope
     reply = customer.say("转人工")
     assert ("09:00" in reply.answer, reply.handoff, len(customer.tickets)) == (True, False, 1)
     assert customer.say("运费怎么算").sources
+
+
+@pytest.mark.parametrize(
+    ("message", "hurt"),
+    [
+        ("热油溅出来把胳膊烫起了一片", True),
+        ("宝宝被扇叶夹到了", True),
+        ("The plug gave my son a nasty shock", True),
+        ("手柄烧掉了一块", False),
+        ("手机壳划了一道印子", False),
+        ("会不会烫到手", False),
+    ],
+)
+def test_an_injury_is_told_from_damage_to_the_goods(customer, message, hurt):
+    assert customer.say(message).handoff == hurt
