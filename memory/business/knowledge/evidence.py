@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.business.knowledge.index import Index
-from memory.business.knowledge.vocabulary import Kind, points
+from memory.business.knowledge.vocabulary import Kind, Point, nearest, points, without_filler
 from memory.text.normalize import HAN
 from memory.text.scoring import Scores, rarity, saturated
 from memory.text.terms import content_terms
@@ -15,6 +15,10 @@ from memory.text.terms import content_terms
 _WORTH: dict[Kind, float] = {"subject": 2.0, "aspect": 0.7, "goods": 0.4, "word": 1.2, "character": 0.6}
 # How far a point of each kind, on its own, shows what the question is about.
 _TELLING: dict[Kind, float] = {"subject": 1.0, "aspect": 0.3, "goods": 0.3, "word": 0.6, "character": 0.6}
+# The part of its worth that a lead-in or a circumstance keeps.
+_ASIDE = 0.25
+# A question worth less, such as a bare "when?", is never wholly taken up.
+_LEAST_WORTH = 1.2
 _MOST_TERMS = 96
 
 
@@ -32,27 +36,41 @@ class Evidence:
     """BM25 over the question's own terms, as a share of what one mention of each would score."""
     strays: Scores
     """Whether its heading names subjects that the question does not: "Return postage", asked about postage."""
+    narrows: Scores
+    """Whether its heading names aspects that the question does not: "What is not covered", asked about the cover."""
+    on_subject: Scores
+    """The share of the question's subjects that it takes up."""
     specific: Scores
     """Whether what it takes up is enough to name a subject, rather than words that any passage has."""
 
 
 def weigh(index: Index, question: str) -> Evidence:
-    asked = points(question)[:_MOST_TERMS]
+    asked = [_within_reach(index, point) for point in points(question)[:_MOST_TERMS]]
     groups = [point.terms for point in asked]
     in_passage, in_heading, in_title = (field.counts(groups) > 0 for field in (index.whole, index.heading, index.title))
     rarities = _relative_rarity(in_passage.sum(axis=0), len(in_passage))
     worth = np.array([_WORTH[point.kind] for point in asked]) * (0.5 + 0.5 * rarities)
-    shares = worth / (worth.sum() or 1)
+    worth *= [_ASIDE if point.aside else 1 for point in asked]
+    shares = worth / max(worth.sum(), _LEAST_WORTH)
     subjects = np.array([point.kind == "subject" for point in asked], np.float64)
+    aspects = np.array([point.kind == "aspect" for point in asked], np.float64)
     telling = worth * [_TELLING[point.kind] for point in asked]
     return Evidence(
         covered=in_passage @ shares,
         headed=in_heading @ shares,
         titled=in_title @ shares,
-        literal=_literal(index, question),
-        strays=np.minimum(index.heading.subjects - in_heading @ subjects, 2) / 2,
+        literal=_literal(index, without_filler(question)),
+        strays=np.clip(index.heading.subjects - in_heading @ subjects, 0, 2) / 2,
+        narrows=np.clip(index.heading.aspects - in_heading @ aspects, 0, 2) / 2,
+        on_subject=in_passage @ (worth * subjects) / (worth @ subjects or 1),
         specific=np.minimum(in_passage @ telling / _WORTH["subject"], 1),
     )
+
+
+def _within_reach(index: Index, point: Point) -> Point:
+    if point.kind != "subject" or point.terms[0] in index.whole:
+        return point
+    return point._replace(terms=(nearest(point.terms[0]),))
 
 
 def _literal(index: Index, question: str) -> Scores:

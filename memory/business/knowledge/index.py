@@ -27,15 +27,20 @@ class Field:
         postings: defaultdict[str, list[int]] = defaultdict(list)
         self.lengths = np.zeros(len(texts))
         self.subjects = np.zeros(len(texts))
+        self.aspects = np.zeros(len(texts))
         for row, text in enumerate(texts):
             terms, named = content_terms(text), concepts(text)
             self.lengths[row], self.subjects[row] = len(terms), sum(map(is_subject, set(named)))
+            self.aspects[row] = len(set(named)) - self.subjects[row]
             for term, count in Counter(terms + named).items():
                 postings[term] += row, count
         # One array for all the postings: an array a term would take several times the memory.
         self._postings = np.array([n for pairs in postings.values() for n in pairs], np.int32).reshape(-1, 2)
         self._starts = np.cumsum([0, *(len(pairs) // 2 for pairs in postings.values())]).tolist()
         self._numbers = {term: number for number, term in enumerate(postings)}
+
+    def __contains__(self, term: str) -> bool:
+        return term in self._numbers
 
     def counts(self, alternatives: Sequence[Sequence[str]]) -> Scores:
         """How often each passage (a row) has the terms of each group (a column)."""

@@ -12,11 +12,11 @@ from memory.text.normalize import Language, clean
 from memory.text.scoring import Scores
 
 _QUESTION_CHARACTERS = 1000
-_OWN_LANGUAGE = 3.0
+_OWN_LANGUAGE = 4.0
 # Less than the language's bonus: it settles near ties, and never overrules that.
 _ANSWERING = 1.5
 # A passage this near the question in meaning is as likely to answer it as not.
-_NEUTRAL_COSINE = 0.45
+_NEUTRAL_COSINE = 0.42
 _RELEVANCE_PER_COSINE, _CONFIDENCE_PER_COSINE = 7.0, 5.0
 # One this near answers, whatever words it uses.
 _SURE_COSINE = 0.68
@@ -64,18 +64,28 @@ def search_knowledge(
 
 def _relevance(evidence: Evidence) -> Scores:
     return (
-        3.5 * evidence.covered
-        + evidence.headed
-        + 2 * evidence.titled
-        + 4 * evidence.literal
-        + 3 * evidence.specific
-        - 3 * evidence.strays
+        5 * evidence.covered
+        + 1.8 * evidence.headed
+        + 3.2 * evidence.titled
+        + 2.9 * evidence.literal
+        + 3.5 * evidence.specific
+        + 0.6 * evidence.on_subject
+        - 4.5 * evidence.strays
+        - evidence.narrows
     )
 
 
 def _confidence(evidence: Evidence) -> Scores:
     """The log-odds, by words alone, that a passage answers."""
-    return 5.3 * evidence.covered + 2.5 * evidence.headed + 1.5 * evidence.literal + 3.8 * evidence.specific - 6.2
+    return (
+        6 * evidence.covered
+        + 1.6 * evidence.headed
+        + 0.6 * evidence.literal
+        + 3 * evidence.specific
+        + 1.2 * evidence.on_subject
+        - evidence.strays
+        - 6.6
+    )
 
 
 def _is_decisive(scores: Scores, confidence: Scores) -> bool:

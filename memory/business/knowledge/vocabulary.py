@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -24,6 +24,8 @@ class Point(NamedTuple):
     kind: Kind
     terms: tuple[str, ...]
     """A passage that has any of these takes the point up."""
+    aside: bool = False
+    """Whether it only leads up to the question, or is a circumstance of it."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class _Vocabulary:
     beginnings: frozenset[tuple[str, ...]]
     aspects: frozenset[str]
     combined: list[tuple[str, frozenset[str]]]
+    outranks: dict[str, list[str]]
+    nearest: dict[str, str]
 
 
 def concepts(text: str) -> list[str]:
@@ -43,25 +47,52 @@ def is_subject(concept: str) -> bool:
     return concept.removeprefix("@") not in _vocabulary().aspects
 
 
+def nearest(concept: str) -> str:
+    """The subject to look for when no passage has this one, which is itself if there is no other."""
+    return _vocabulary().nearest.get(concept, concept)
+
+
 def points(question: str) -> list[Point]:
-    """The question's subjects and aspects, and then whatever else it says that is not filler."""
-    found: list[Point] = []
+    """The question's subjects and aspects, and whatever else it says that is not filler."""
+    clauses: list[list[Point]] = []
+    subjects: set[str] = set()
     for clause in _CLAUSE_END.split(question):
         said = words(clause)
         phrases = list(_phrases(said))
-        found += (Point("subject" if is_subject(name) else "aspect", (_term(name),)) for name in _names(phrases))
-        found += (Point("goods", ("".join(said[span][-2:]),)) for span, names in phrases if _GOODS in names)
-        known = {place for span, _ in phrases for place in range(span.start, span.stop)}
-        for place, word in enumerate(said):
-            if place in known or word in STOP_TERMS:
-                continue
-            if HAN.match(word):
-                # With no word boundaries, a character counts where it has the same neighbour.
-                pairs = ("".join(said[start : start + 2]) for start in (place - 1, place) if 0 <= start < len(said) - 1)
-                found.append(Point("character", tuple(pairs) or (word,)))
+        names = _names(phrases, subjects)
+        subjects.update(filter(is_subject, names))
+        named = [Point("subject" if is_subject(name) else "aspect", (_term(name),)) for name in names]
+        if found := named + list(_other_points(said, phrases)):
+            clauses.append(found)
+    outranked = {_term(other) for name in subjects for other in _vocabulary().outranks.get(name, ())}
+    asked: dict[tuple[str, ...], Point] = {}
+    for found in clauses:
+        leads_in = found is not clauses[-1] and all(point.kind != "subject" for point in found)
+        for point in found:
+            if not (leads_in or point.terms[0] in outranked):
+                asked[point.terms] = point
             else:
-                found.append(Point("word", (word,)))
-    return list(dict.fromkeys(found))
+                asked.setdefault(point.terms, point._replace(aside=True))
+    return list(asked.values())
+
+
+def without_filler(question: str) -> str:
+    """The question, less the clauses that say nothing."""
+    return "\n".join(clause for clause in _CLAUSE_END.split(question) if points(clause))
+
+
+def _other_points(said: list[str], phrases: list[tuple[slice, list[str]]]) -> Iterator[Point]:
+    yield from (Point("goods", ("".join(said[span][-2:]),)) for span, names in phrases if _GOODS in names)
+    known = {place for span, _ in phrases for place in range(span.start, span.stop)}
+    for place, word in enumerate(said):
+        if place in known or word in STOP_TERMS:
+            continue
+        if HAN.match(word):
+            # With no word boundaries, a character counts where it has the same neighbour.
+            pairs = ("".join(said[start : start + 2]) for start in (place - 1, place) if 0 <= start < len(said) - 1)
+            yield Point("character", tuple(pairs) or (word,))
+        else:
+            yield Point("word", (word,))
 
 
 def _term(name: str) -> str:
@@ -81,10 +112,11 @@ def _phrases(said: list[str]) -> Iterator[tuple[slice, list[str]]]:
             yield slice(start, longest), vocabulary.phrases[tuple(said[start:longest])]
 
 
-def _names(phrases: list[tuple[slice, list[str]]]) -> list[str]:
+def _names(phrases: list[tuple[slice, list[str]]], earlier: Set[str] = frozenset()) -> list[str]:
+    """What a clause names. Subjects from `earlier` clauses may combine with it: "If I return it, who pays?"."""
     named = {name for _, names in phrases for name in names} - {_FILLER, _GOODS}
     for name, parts in _vocabulary().combined:
-        if parts <= named:
+        if parts & named and parts - named <= earlier:
             named.add(name)
     return sorted(named)
 
@@ -101,5 +133,7 @@ def _vocabulary() -> _Vocabulary:
         phrases=dict(phrases),
         beginnings=frozenset(phrase[:size] for phrase in phrases for size in range(1, len(phrase) + 1)),
         aspects=frozenset(table["aspects"]),
+        outranks=table["outranks"],
+        nearest={_term(name): _term(other) for name, other in table["nearest"].items()},
         combined=[(name, frozenset(way.split())) for name, ways in table["combined"].items() for way in ways],
     )
