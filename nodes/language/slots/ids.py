@@ -10,6 +10,7 @@ from nodes.language.slots.words import plain, stands_alone
 
 _TOKEN = re.compile(r"#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*")
 _SPACED = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2,3} ?)?[0-9]{2,6}(?: [0-9]{2,6}){2,6}(?![A-Za-z0-9])")
+_GOES_ON = re.compile(r"[a-z0-9]|[-.][0-9]")
 _SEPARATORS = re.compile(r"[\s#_-]")
 _ORDER_LABEL = Cue("ids", "order_label")
 _ORDER_AFTER = Cue("ids", "order_after")
@@ -62,8 +63,7 @@ def find_id(text: str, identifier: str) -> int | None:
     wanted = squash(identifier)
     if not wanted or wanted not in squash(text):
         return None
-    for found in _spelling(wanted).finditer(text):
-        start, end = found.span()
+    for start, end in _spellings(text, wanted):
         if len(wanted) >= 6 or (_digits(wanted) and not wanted.isdigit()):
             return start
         if _UNIT.after(text, end) or _OTHER_LABEL.before(text, start):
@@ -123,6 +123,15 @@ def _digits(token: str) -> int:
     return sum(map(str.isdigit, token))
 
 
-@lru_cache(maxsize=256)
-def _spelling(squashed: str) -> re.Pattern[str]:
-    return re.compile(r"#?(?<![a-z0-9])" + "[ _-]?".join(map(re.escape, squashed)) + r"(?![a-z0-9]|[-.][0-9])")
+def _spellings(text: str, squashed: str) -> Iterator[tuple[int, int]]:
+    """Where the id stands, with at most one separator between characters. A pattern for each id is slow to compile."""
+    for first in re.finditer(rf"(?<![a-z0-9]){re.escape(squashed[0])}", text):
+        start, end = first.span()
+        for character in squashed[1:]:
+            end += text.startswith((" ", "_", "-"), end)
+            if not text.startswith(character, end):
+                break
+            end += 1
+        else:
+            if not _GOES_ON.match(text, end):
+                yield start - text.endswith("#", 0, start), end

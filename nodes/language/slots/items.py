@@ -10,7 +10,7 @@ from nodes.language.slots.ids import find_id
 from nodes.language.slots.mentions import Role, find_mentions, narrow, points_by_option
 from nodes.language.slots.numbers import read_number, read_positions
 from nodes.language.slots.parts import part_mentions
-from nodes.language.slots.quantities import read_counts
+from nodes.language.slots.quantities import read_counts, unless_a_size
 from nodes.language.slots.words import plain, stands_alone
 
 _EVERYTHING = Cue("items", "everything")
@@ -64,6 +64,8 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
     bare = asked and len(lines) == 1 and quantity is None
     if bare and (number := _NUMBER.pattern.search(text)) and stands_alone(text, *number.span()):
         quantity = int(read_number(number[0]))
+    if len(lines) == 1:
+        quantity = unless_a_size(quantity, lines[0])
     everything = (_EVERYTHING.within(text) or (bool(kept) and _ALL_BUT.within(text))) and not _NOT_ALL.within(text)
     if everything and quantity is not None:
         everything = quantity in (len(lines), sum(line.quantity for line in lines))
@@ -104,7 +106,7 @@ def _sort_out(references: list[_Reference]) -> tuple[list[Pick], list[Item], lis
     open_choices = []
     for lines, role, words, listing in references:
         quantity, keep = read_counts(words)
-        key = lines[0].key
+        key, quantity = lines[0].key, unless_a_size(quantity, lines[0])
         if quantity is None and lines[0].quantity % 2 == 0 and _HALF.within(words):
             quantity = lines[0].quantity // 2
         if role != "named" or keep is not None:

@@ -20,6 +20,11 @@ _BYSTANDER_AFTER = Cue("mentions", "bystander_after")
 _DENIED = Cue("mentions", "denied_before")
 _KEPT = Cue("mentions", "kept_before")
 _KEPT_AFTER = Cue("mentions", "kept_after")
+_KEPT_LATER = Cue("mentions", "kept_later")
+_DROPPED = Cue("mentions", "dropped_before")
+_NOT_DROPPED = Cue("mentions", "not_dropped_after")
+_MOVED = Cue("mentions", "moved_before")
+_MOVED_AFTER = Cue("mentions", "moved_after")
 _PRAISED = Cue("mentions", "praised_before")
 _PRAISED_AFTER = Cue("mentions", "praised_after")
 _CONCESSION = Cue("mentions", "concession")
@@ -205,8 +210,22 @@ def _is_bystander(text: str, start: int, end: int) -> bool:
 def _role(text: str, start: int, end: int) -> Role:
     if _DENIED.before(text, start):
         return "denied"
-    kept = _KEPT.before(text, start) or _KEPT_AFTER.after(text, end) or _is_praised(text, start, end)
-    return "kept" if kept else "named"
+    if _KEPT.before(text, start) or _KEPT_AFTER.after(text, end):
+        return "kept"
+    return "kept" if any(says(text, start, end) for says in (_is_dropped, _is_kept_later, _is_praised)) else "named"
+
+
+def _is_dropped(text: str, start: int, end: int) -> bool:
+    """Whether it is taken off the request: "drop the lamp", "leave the lamp out"."""
+    if _DROPPED.before(text, start):
+        return not _NOT_DROPPED.after(text, end)
+    return _MOVED_AFTER.after(text, end) and _MOVED.before(text, start)
+
+
+def _is_kept_later(text: str, start: int, end: int) -> bool:
+    """Whether a following "I'll keep it" can mean nothing else."""
+    keep = _KEPT_LATER.pattern.match(text, end)
+    return keep is not None and not _WANTED.before(text, start) and not named_goods(keep[0])
 
 
 def _is_praised(text: str, start: int, end: int) -> bool:

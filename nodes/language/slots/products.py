@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from memory.business.records import Product
+from nodes.language.slots.cues import Cue
 from nodes.language.slots.goods import named_goods, relatives
 from nodes.language.slots.ids import find_id
 from nodes.language.slots.mentions import find_mentions
 from nodes.language.slots.words import plain
+
+_GOES_INTO = Cue("mentions", "goes_into")
 
 
 def match_products(text: str, products: Sequence[Product]) -> list[Product]:
@@ -16,7 +19,7 @@ def match_products(text: str, products: Sequence[Product]) -> list[Product]:
     if typed:
         longest = max(len(one.sku) for one in typed)  # "TEE-WHT" is also spelt out by "TEE-WHT-L"
         return [one for one in typed if len(one.sku) == longest]
-    mentions = find_mentions(text, [one.title for one in products])
+    mentions = find_mentions(_GOES_INTO.pattern.sub(",", text), [one.title for one in products])
     titles = {title for mention in mentions if mention.role != "denied" for title in mention.titles}
     families = {one.family for one in products if one.title in titles}
     return [one for one in products if one.family in families]

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 from nodes.language.slots.cues import Cue
 from nodes.language.slots.goods import named_goods
+from nodes.language.slots.mix_ups import wrong_delivery
 from nodes.language.slots.words import plain
 
 MAX_LENGTH = 120
 
 _BREAK = re.compile(
-    r"[，。！？；：!?;\n…~～—]+|[,:.](?![0-9])|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])| - "
-    r"| (?<!just )(?=(?:because|since|cause|cuz|as it|but|(?:so|and) (?:i|can|could|please))\b)"
-    r"|(?=因为|因為|所以)",
+    r"[，。！？；：!?;\n…~～—]+|[:.](?![0-9])|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])| - "
+    r"|,(?![0-9]| (?:[a-z]{3,12}, ){0,3}(?:[a-z]{3,12} )?n?or [a-z])"  # a list stays with the "not" before it
+    r"| (?<!just )(?<!not )(?=(?:because|since|cause|cuz|as it|but|(?:so|and) (?:i|can|could|please))\b)"
+    r"|(?<!不是)(?=因为|因為|所以)",
     re.IGNORECASE,
 )
 _LEAD_IN = re.compile(Cue("reasons", "lead_in").pattern.pattern, re.IGNORECASE)
@@ -25,6 +27,8 @@ _PAPERWORK = Cue("reasons", "paperwork")
 _FAULT = Cue("reasons", "fault")
 _SPOILED = Cue("reasons", "spoiled")
 _NEGATED = Cue("reasons", "negated_before")
+_NEGATED_AFTER = Cue("reasons", "negated_after")
+_NOT_THEIRS = Cue("reasons", "not_theirs_before")
 _OWN_DOING = Cue("reasons", "own_doing")
 _WHAT_IF = Cue("reasons", "what_if")
 _PROCEDURE = Cue("reasons", "procedure")
@@ -51,7 +55,8 @@ class _Clause:
 def read_reason(text: str, *, asked: bool = False) -> Reason | None:
     """With `asked`, the agent has just asked why, so that any answer of substance is the reason."""
     clauses = _clauses(text)
-    telling = [clause for clause in clauses if _tells_why(clause)]
+    mixed_up = [clauses[place] for place in wrong_delivery([clause.text for clause in clauses])]
+    telling = [clause for clause in clauses if clause in mixed_up or _tells_why(clause)]
     if not telling and _REQUEST.within(plain(text)):
         telling = [
             one for one in clauses if not one.asks and _REMARK.within(one.text) and not _PAPERWORK.within(one.text)
@@ -65,9 +70,9 @@ def read_reason(text: str, *, asked: bool = False) -> Reason | None:
         words = ("; " if words.isascii() else "，").join(text[one.start : one.end].strip() for one in telling)
     if lead_in := _LEAD_IN.match(words):
         words = words[lead_in.end() :].lstrip() or words
-    blameless = not any(_OWN_DOING.within(clause.text) for clause in clauses)
+    blameless = not any(_affirms(_OWN_DOING, clause.text) for clause in clauses)
     spoiled = blameless and any(_affirms(_SPOILED, clause.text) for clause in telling)
-    faulty = spoiled or (blameless and any(_affirms(_FAULT, clause.text) for clause in telling))
+    faulty = spoiled or (blameless and (bool(mixed_up) or any(_affirms(_FAULT, one.text) for one in telling)))
     return Reason(words[:MAX_LENGTH].rstrip(), faulty, spoiled)
 
 
@@ -92,7 +97,10 @@ def _tells_why(clause: _Clause) -> bool:
 
 
 def _affirms(cue: Cue, text: str) -> bool:
-    return any(not _NEGATED.before(text, found.start()) for found in cue.matches(text))
+    return any(
+        not (_NEGATED.before(text, start) or _NEGATED_AFTER.after(text, end) or _NOT_THEIRS.before(text, start))
+        for start, end in (found.span() for found in cue.matches(text))
+    )
 
 
 def _has_substance(text: str) -> bool:

@@ -11,7 +11,7 @@ from nodes.language.slots.cues import Cue
 from nodes.language.slots.mentions import find_mentions, narrow
 from nodes.language.slots.numbers import read_positions
 from nodes.language.slots.options import option_hits
-from nodes.language.slots.quantities import read_counts
+from nodes.language.slots.quantities import read_counts, unless_a_size
 from nodes.language.slots.variants import Wish, read_wish
 from nodes.language.slots.words import plain
 
@@ -43,8 +43,13 @@ def match_swaps(
     With `asked`, an ordinal picks one of several lines, or a variant of the only line.
     """
     swaps: list[Swap] = []
-    for request in _requests(plain(text), lines, asked):
-        for line in _old_lines(request, variants):
+    requests = [(one, line) for one in _requests(plain(text), lines, asked) for line in _old_lines(one, variants)]
+    targeted = {
+        line.key for one, line in requests if read_wish(one.new, variants.get(line.key, ()), line.options).choices
+    }
+    for request, line in requests:
+        # Beside "swap these for a 43", "I wear size 43 shoes" asks for no second swap.
+        if request.new or line.key not in targeted:
             wish = _wish(request, line, variants.get(line.key, ()), asked and len(lines) == 1)
             swaps.append(Swap(line.key, _quantity(request, line), *wish))
     settled = {swap.key for swap in swaps if swap.choices or swap.unavailable}
@@ -121,7 +126,7 @@ def _wish(request: _Request, line: Item, variants: Sequence[Product], asked: boo
 
 
 def _quantity(request: _Request, line: Item) -> int | None:
-    quantity = read_counts(request.old + request.new).act
+    quantity = unless_a_size(read_counts(request.old + request.new).act, line)
     return 1 if quantity is None and line.quantity > 1 and _ONE_OF_A_KIND.within(request.old) else quantity
 
 

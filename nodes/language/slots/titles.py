@@ -1,6 +1,7 @@
 """What a product's title says it is, and where a message repeats its words."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -12,6 +13,7 @@ from nodes.language.slots.words import is_han, plain, plural, respell, sound, sp
 
 _PUFFERY = Cue("mentions", "puffery")
 _ACCESSORY = Cue("mentions", "title_aside")
+_SHORTEST_ABBREVIATION = 3
 _STUFFED = 12  # words; a longer title lists every name that the product goes by
 
 
@@ -30,6 +32,7 @@ class Title:
     side_kinds: frozenset[Kind]
     keys: frozenset[str]
     head_keys: frozenset[str]  # the words that name a thing which the list of goods does not know
+    spelling: str = ""  # a Chinese title up to the end of its name, which customers shorten
 
     def closeness(self, goods: Goods) -> int:
         fit = max((named.closeness(kind) for named in goods.kinds for kind in self.kinds), default=0)
@@ -41,6 +44,7 @@ class Title:
         if not self.kinds:
             spelt = [key for key in self.head_keys if key.isascii()]
             spans += [(*span, True) for key in places if key.isascii() and respell(key, spelt) for span in places[key]]
+        spans += [(*span, True) for span in _abbreviations(text, self.spelling)]
         runs: list[tuple[int, int, bool]] = []
         for first, last, head in sorted(spans):
             words = split_words(text)
@@ -63,10 +67,28 @@ def read_title(title: str) -> Title:
         return Title(frozenset(), frozenset(), keys, _title_keys(core[_head_start(core) :]) if words else keys)
     head_keys = _title_keys(core[goods[-1].end :])
     if len(split_words(core)) <= _STUFFED:
-        return Title(frozenset(goods[-1].kinds), frozenset(), keys, head_keys)
+        return Title(frozenset(goods[-1].kinds), frozenset(), keys, head_keys, core[: goods[-1].end])
     named = Counter(kind for one in goods for kind in one.kinds)
     main = frozenset(kind for kind, times in named.items() if times == max(named.values()))
     return Title(main, frozenset(named), keys, frozenset())
+
+
+def _abbreviations(text: str, spelling: str) -> Iterator[tuple[int, int]]:
+    """Runs of words that are some of the title's characters, in order and ending with its last: 磁吸壳."""
+    if not is_han(spelling[-1:]) or spelling[-1] not in text:
+        return
+    words = split_words(text)
+    for last, word in enumerate(words):
+        if word.text != spelling[-1]:
+            continue
+        first, place = last, len(spelling) - 1
+        while first and words[first - 1].end == words[first].start:
+            if (place := spelling.rfind(words[first - 1].text, 0, place)) < 0:
+                break
+            first -= 1
+        typed = text[words[first].start : word.end]
+        if len(typed) >= _SHORTEST_ABBREVIATION and typed not in spelling:  # the 机器人 of 扫地机器人 is a word itself
+            yield first, last
 
 
 def _head_start(core: str) -> int:

@@ -17,6 +17,7 @@ _ANY_MARK = re.compile("[\ue000-\ue003]")
 # No plain statement is longer, and the bound keeps every rule linear in the message.
 _LONGEST_CLAUSE = 240
 _LEAD = 24
+_LONGEST_LIST = 80
 
 
 class Clause(NamedTuple):
@@ -28,6 +29,8 @@ class Clause(NamedTuple):
     """The clause before it, whatever that is about."""
     after: str
     """The next clause, unless it asks or is about somebody else."""
+    around_sizes: tuple[str, ...]
+    """The clauses on either side of the list of sizes that it is in, on the same terms."""
     start: int
     sentence: slice
     standing: bool
@@ -66,9 +69,9 @@ def own_clauses(text: str) -> Iterator[Clause]:
             ends_standing = RULES["closing_standing"].match(marked, span.stop, sentence.stop)
             lead = marked[max(sentence.start, span.start - _LEAD) : span.stop]
             after = _following(marked, span.stop)
-            yield Clause(
-                clause, lead, before, after, span.start, sentence, standing or bool(ends_standing), one_off, moved
-            )
+            around = _around_sizes(marked, span, sentence)
+            lasting = standing or bool(ends_standing)
+            yield Clause(clause, lead, before, after, around, span.start, sentence, lasting, one_off, moved)
 
 
 def is_bare(rest: str) -> bool:
@@ -80,6 +83,16 @@ def _following(marked: str, position: int) -> str:
     found = RULES["next_clause"].match(marked, position, position + _LONGEST_CLAUSE)
     after = found[1] if found else ""
     return "" if RULES["other_person"].search(after) or RULES["question"].search(after) else after
+
+
+def _around_sizes(marked: str, span: slice, sentence: slice) -> tuple[str, ...]:
+    if not RULES["listed_size"].search(marked, span.start, span.stop):
+        return ()
+    reach = max(sentence.start, span.start - _LONGEST_LIST), min(sentence.stop, span.stop + _LONGEST_LIST)
+    for run in RULES["size_list"].finditer(marked, *reach):
+        if run.start() < span.stop and span.start < run.end():
+            return marked[max(reach[0], run.start() - _LEAD) : run.start()], _following(marked, run.end())
+    return ()
 
 
 def mark_entities(text: str) -> str:

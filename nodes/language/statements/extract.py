@@ -64,7 +64,11 @@ def _facts(text: str, source: Source) -> list[NewFact]:
         return []
     found: dict[str, NewFact] = {}
     for clause in own_clauses(text):
-        for key, value in _clause_values(text[clause.start : clause.start + len(clause.text)], clause, keys, source):
+        typed = text[clause.start : clause.start + len(clause.text)]
+        # Any other name in the message is better to go by than these.
+        if source == "stated" and Key.NAME in keys and (name := next(_lesser_names(text, folded, clause), None)):
+            found.setdefault(Key.NAME.value, new_fact(Key.NAME, name, source, _evidence(text, clause)))
+        for key, value in _clause_values(typed, clause, keys, source):
             earlier = found[key].value if key == Key.ALLERGY and key in found else ""
             found[key] = new_fact(key, _listed(earlier, value), source, _evidence(text, clause))
     if Key.CARRIER in found and RULES["dropped_carrier"].search(folded):
@@ -85,6 +89,17 @@ def _clause_values(typed: str, clause: Clause, keys: list[str], source: Source) 
             yield key, value
 
 
+def _lesser_names(text: str, folded: str, clause: Clause) -> Iterator[str]:
+    """A surname alone, or "it's Ingrid, by the way" where it opens the message, so that "it" is nothing else."""
+    for rule in _rules("surname_alone"):
+        if match := rule.search(clause.text):
+            yield from _value(text[clause.start : clause.start + len(clause.text)], match, Key.NAME)
+    if passing := RULES["name_in_passing"].match(folded):
+        name = text[slice(*passing.span("before" if passing["before"] else "after"))]
+        if name.istitle():
+            yield name
+
+
 def _listed(earlier: str, value: str) -> str:
     if not earlier:
         return value
@@ -96,6 +111,7 @@ def _listed(earlier: str, value: str) -> str:
 def _phrased(typed: str, clause: Clause, key: str, source: Source) -> Iterator[str]:
     continued = _rules(f"{key}_continued") and RULES[f"{key}_opening"].search(clause.before)
     grounds = {"stated": True, "standing": clause.standing, "moved": clause.moved, "continued": bool(continued)}
+    grounds["unattached"] = not clause.one_off and not RULES["parcel_contact"].search(f"{clause.before} {clause.after}")
     for ground, holds in (grounds if source == "stated" else {"likely": True}).items():
         for rule in _rules(f"{key}_{ground}") if holds else ():
             for match in rule.finditer(clause.text):

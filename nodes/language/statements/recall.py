@@ -7,9 +7,9 @@ from memory.text.addresses import address_spans
 from memory.text.normalize import fold
 from nodes.language.statements.clauses import RULES
 from nodes.language.statements.extract import stated_facts
-from nodes.language.statements.sizes import SIZES, TROUSER_SIZE
+from nodes.language.statements.sizes import SIZES
 
-_KEYS = [*(key.value for key in Key), TROUSER_SIZE]
+_KEYS = [key.value for key in Key]
 _LONGEST_QUESTION = 200
 
 

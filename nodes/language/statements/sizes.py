@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from memory.customer.facts import Key
 from nodes.language.statements.clauses import RULES, Clause, is_bare
 
-TROUSER_SIZE = "trouser_size"
-SIZES = (Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value, TROUSER_SIZE)
+SIZES = (Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value, Key.TROUSER_SIZE.value)
 
 
 def own_sizes(clause: Clause) -> Iterator[tuple[str, slice]]:
@@ -36,7 +35,8 @@ def _is_signed(clause: Clause) -> bool:
     if RULES["size_hint"].search(clause.text):
         return not (doubt.search(clause.before) or doubt.search(clause.after))
     bare = is_bare(RULES["size_value"].sub("", RULES["garment"].sub(" ", clause.text)))
-    return bare and any(sign.search(beside) and not doubt.search(beside) for beside in (_earlier(clause), clause.after))
+    besides = (_earlier(clause), clause.after, *clause.around_sizes)
+    return bare and any(sign.search(beside) and not doubt.search(beside) for beside in besides)
 
 
 def _earlier(clause: Clause) -> str:
