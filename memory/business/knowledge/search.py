@@ -71,7 +71,7 @@ def _relevance(evidence: Evidence) -> Scores:
         + 3.5 * evidence.specific
         + 0.6 * evidence.on_subject
         - 4.5 * evidence.strays
-        - evidence.narrows
+        - 1.5 * evidence.narrows
     )
 
 

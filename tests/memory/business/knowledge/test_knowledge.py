@@ -70,6 +70,31 @@ def test_an_empty_question_is_not_answered(database, question):
     assert answer(database, question) is None
 
 
+@pytest.mark.parametrize(
+    ("question", "heading"),
+    [
+        ("how many days do I have to return it", "Changed your mind"),
+        ("My neighbour swears by your socks, anyway, how many days do I have to return it", "Changed your mind"),
+        ("If I return it, who pays?", "Return postage"),
+        ("Can I cancel once it has been dispatched?", "Cancellations"),
+        ("Is there a restocking fee?", "Return postage"),
+        ("when?", None),
+    ],
+    ids=["general rule", "lead-in", "subject in an earlier clause", "circumstance", "nearest subject", "no subject"],
+)
+def test_the_point_of_the_question_picks_the_section(database, question, heading):
+    sections = {
+        "Exchanges": "Return it within 30 days for another size.",
+        "Changed your mind": "You have 14 days.",
+        "Return postage": "The buyer pays.",
+        "Dispatch": "Orders are dispatched in two days.",
+        "Cancellations": "Only until we pack the order.",
+    }
+    store(database, "faq.md", *sections.items())
+    found = answer(database, question)
+    assert (found and found.title) == heading
+
+
 @pytest.mark.parametrize("with_vectors", [False, True])
 def test_most_questions_get_their_section_and_few_others_get_any(database, request, with_vectors):
     embedder = request.getfixturevalue("embedder") if with_vectors else OFF
@@ -83,5 +108,5 @@ def test_most_questions_get_their_section_and_few_others_get_any(database, reque
             right += [passage is not None and passage.title == title for passage in found]
         false += [answer(database, question, embedder) is not None for question in shop["unanswered"].split("|")]
     print(f"{sum(right)} of {len(right)} answered rightly; {sum(false)} of {len(false)} answered that should not be")
-    assert sum(right) >= 0.88 * len(right)
-    assert sum(false) <= 0.15 * len(false)
+    assert sum(right) >= 0.9 * len(right)
+    assert sum(false) <= 0.08 * len(false)
