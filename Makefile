@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.lock
 # With no conda tool to install Postgres, its binaries come from the `postgres` extra.
 POSTGRES := $(if $(shell command -v micromamba || command -v mamba || command -v conda),,postgres)
 

@@ -23,6 +23,7 @@ from memory.session.transcript import stored_reply
 from memory.text.limits import checked_id, checked_text
 from nodes.reply import Reply
 from nodes.warm_up import warm_rules
+from nodes.writeback import first_reply
 
 
 def open_agent(*, now: Callable[[], datetime] | None = None, background: bool = True, **settings: Any) -> "Agent":
@@ -125,7 +126,7 @@ class Agent:
             stored = stored_reply(conn, user_id, message_id)
         if stored is None:
             return None
-        reply = Reply.model_validate(stored)
+        reply = first_reply(self.services, stored)
         if on_text and reply.answer:
             on_text(reply.answer)
         return reply

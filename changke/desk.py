@@ -21,7 +21,7 @@ from memory.db.database import Connection
 from memory.erasure import export_customer, hold_off_erasure
 from memory.errors import InvalidInput
 from memory.text.limits import checked_id, checked_text
-from nodes.notices import announce_outcome, deliver_staff_reply
+from nodes.notices import announce_outcome, deliver_staff_reply, remember_stage
 
 _KNOWN_KEYS: dict[str, MemoryType] = {key: key.memory_type for key in Key}
 
@@ -73,6 +73,7 @@ class Desk:
         case = self._services.settlement.move_case(case_id, stage, tell_shop=self._actor != BACK_END)
         if case.stage != before.stage:
             self._record("move_case", case.user_id, case_id=case.id, stage=case.stage)
+            remember_stage(self._services, case)
         return case
 
     def correct_fact(self, user_id: str, key: str, value: str) -> None:

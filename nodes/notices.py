@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import uuid4
 
-from memory.business.actions import Action, set_told
+from memory.business.actions import Action, get_action, set_told
 from memory.business.cases import Case, open_case, return_of
 from memory.business.tickets import Ticket
 from memory.customer.facts import NewFact, remember
@@ -13,6 +13,7 @@ from memory.session.pins import Pin
 from memory.session.sessions import add_pins, get_session
 from memory.session.transcript import NOTICE, add_message
 from nodes.dialogue.reading import has_cue
+from nodes.language.replies import Voice
 from nodes.services import Services
 from nodes.wording.progress import action_text, outcome_fact
 
@@ -47,15 +48,28 @@ def deliver_staff_reply(conn: Connection, ticket: Ticket, text: str, due_at: dat
 
 def announce_outcome(services: Services, action: Action) -> None:
     """Say in the action's session how it ended. A customer who returns in another hears it there."""
-    now = services.clock.now()
     with services.database.transaction() as conn:
         hold_off_erasure(conn, action.user_id)
         set_told(conn, action.id, told=False)
-        session = get_session(conn, action.session_id)
-        # An erased or expired conversation stays empty.
-        if session is None or session.turns == 0:
-            return
-        voice = services.replies.voice(session.language or services.policy.shop.language, services.clock)
-        text = action_text(voice, services.policy, action, return_of(conn, action.id))
-        add_message(conn, session.id, "assistant", NOTICE, text, now)
-        remember(conn, action.user_id, session.id, [outcome_fact(voice, action)], now)
+        if voice := _note_outcome(conn, services, action):
+            text = action_text(voice, services.policy, action, return_of(conn, action.id))
+            add_message(conn, action.session_id, "assistant", NOTICE, text, services.clock.now())
+
+
+def remember_stage(services: Services, case: Case) -> None:
+    """Keep what is remembered of a return in step with its case."""
+    if case.action_id:
+        with services.database.transaction() as conn:
+            hold_off_erasure(conn, case.user_id)
+            _note_outcome(conn, services, get_action(conn, case.action_id))
+
+
+def _note_outcome(conn: Connection, services: Services, action: Action) -> Voice | None:
+    """Returns the session's voice, unless it was erased or has expired: such a conversation stays empty."""
+    session = get_session(conn, action.session_id)
+    if session is None or session.turns == 0:
+        return None
+    voice = services.replies.voice(session.language or services.policy.shop.language, services.clock)
+    fact = outcome_fact(voice, action, return_of(conn, action.id))
+    remember(conn, action.user_id, session.id, [fact], services.clock.now())
+    return voice

@@ -1,29 +1,50 @@
 """Commits the turn: the transcript, the dialogue, new facts, proposals, cases and the reply, all or nothing."""
 
+from typing import Any
+
 from langchain_core.messages import AIMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from memory.customer.facts import Key, NewFact, remember
-from memory.session.transcript import FinishedTurn, save_turn
+from memory.session.transcript import FinishedTurn, save_reply, save_turn
 from nodes.dialogue.finishing import finish_reply
 from nodes.dialogue.records import Dialogue
 from nodes.language.topics import Intent, Topic
 from nodes.reply import Reply
+from nodes.services import Services
 from nodes.state import State
 from nodes.turn import Turn
+
+_ERASED_IN = "erased_in"
 
 
 def writeback(state: State, turn: Turn) -> State:
     if turn.rows.reply is not None:
-        reply = Reply.model_validate(turn.rows.reply)
+        reply = first_reply(turn.services, turn.rows.reply)
     elif turn.erased:
         turn.dialogue, turn.pins, turn.proposal = Dialogue(), [], None
         reply = _reply(turn)
+        _keep_only_the_message_id(turn, reply)
     else:
         finish_reply(turn)
         reply = _reply(turn)
         _commit(turn, reply)
     return _view(state, turn, reply)
+
+
+def first_reply(services: Services, stored: dict[str, Any]) -> Reply:
+    """The reply that a message_id had."""
+    if language := stored.get(_ERASED_IN):
+        stored = stored | {"answer": services.replies.voice(language, services.clock)("forget.done")}
+    return Reply.model_validate(stored)
+
+
+def _keep_only_the_message_id(turn: Turn, reply: Reply) -> None:
+    """So that a retry of the yes starts no new history. Not even the answer's words are stored."""
+    if turn.message.message_id:
+        stored = reply.model_dump(mode="json", exclude={"answer"}) | {_ERASED_IN: turn.language}
+        with turn.services.database.connection() as conn:
+            save_reply(conn, turn.session_id, turn.message.message_id, stored, turn.now)
 
 
 def _reply(turn: Turn) -> Reply:

@@ -124,4 +124,7 @@ def _grant(conn: Connection, role: str | None) -> None:
         conn.execute(SQL("GRANT {} ON {} TO {}").format(rights, Identifier(table), Identifier(role)))
     sequences = "SELECT sequencename FROM pg_sequences WHERE schemaname = current_schema() AND sequenceowner = user"
     for row in conn.execute(sequences):
-        conn.execute(SQL("GRANT USAGE ON SEQUENCE {} TO {}").format(Identifier(row["sequencename"]), Identifier(role)))
+        # SELECT lets the role run pg_dump.
+        conn.execute(
+            SQL("GRANT USAGE, SELECT ON SEQUENCE {} TO {}").format(Identifier(row["sequencename"]), Identifier(role))
+        )

@@ -83,6 +83,15 @@ def add_message(conn: Connection, session_id: str, role: Role, name: str | None,
     )
 
 
+def save_reply(conn: Connection, session_id: str, message_id: str, reply: dict[str, Any], now: datetime) -> None:
+    """For a turn that leaves nothing else behind."""
+    conn.execute(
+        """INSERT INTO replies (user_id, message_id, session_id, reply, at)
+           SELECT user_id, %s, id, %s, %s FROM sessions WHERE id = %s ON CONFLICT DO NOTHING""",
+        [message_id, Jsonb(reply), now, session_id],
+    )
+
+
 def stored_reply(conn: Connection, user_id: str, message_id: str) -> dict[str, Any] | None:
     row = conn.execute(
         "SELECT reply FROM replies WHERE user_id = %s AND message_id = %s", [user_id, message_id]

@@ -1,7 +1,7 @@
 """Whether a message is a yes, and to what. A yes belongs to one proposal."""
 
 from memory.business.actions import Action
-from nodes.dialogue.records import ACTION_KINDS, Task
+from nodes.dialogue.records import ACTION_KINDS, SOCIAL, Task
 from nodes.dialogue.reporting import report
 from nodes.language.consent import Consent, read_consent
 from nodes.language.topics import Topic
@@ -41,11 +41,13 @@ def _already_agreed(turn: Turn) -> Plan | None:
     own = (turn.session_id, message.id)
     action = next((action for action in turn.rows.actions if (action.session_id, action.agreed_by) == own), None)
     if action is None:
-        again = turn.last.reported_id if turn.reading.has("firm_yes") and not turn.dialogue.task else None
+        only_agrees = turn.reading.has("firm_yes") and (turn.reading.topic in SOCIAL or turn.reading.has("confirms"))
+        again = turn.last.reported_id if only_agrees and not turn.dialogue.task else None
         action = turn.action(message.action_id or turn.last.proposal_id or again)
         if action is None or not action.was_agreed or _consent_to(turn, action) != "yes":
             return None
-        turn.say("action.already")
+        if action.is_live:
+            turn.say("action.already")
     turn.reading.taken_as = _TOPICS[action.kind]
     report(turn, turn.services.outbox.send(action))
     return Plan(advance=bool(turn.dialogue.task))

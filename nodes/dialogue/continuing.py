@@ -1,5 +1,6 @@
 """Repair, once for all tasks: answers, corrections, additions, giving up and getting stuck."""
 
+from nodes.dialogue.details import missing_details
 from nodes.dialogue.filling import fill
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.interpreting import topic_of
@@ -93,7 +94,7 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
         return False
     if topic in SOCIAL - {Topic.ACKNOWLEDGE} or topic == Topic.STATEMENT:
         may_correct = topic == Topic.STATEMENT or reading.has("correction")
-        return reading.sure and not may_correct and not _could_be_the_answer(turn, awaiting)
+        return reading.sure and not may_correct and not _could_be_the_answer(turn, task, awaiting)
     if topic in _NO_REQUEST or topic.intent == task.topic.intent == "order_status":
         return topic == Topic.UNRELATED and reading.sure and reading.is_question and awaiting != "order"
     if task.topic == Topic.RETURN_SENT and not reading.is_question:
@@ -112,12 +113,16 @@ def _names_another_order(turn: Turn, task: Task) -> bool:
     return task.order_id is not None and task.order_id not in (named[0] or named[1] or {task.order_id})
 
 
-def _could_be_the_answer(turn: Turn, awaiting: Awaiting | None) -> bool:
+def _could_be_the_answer(turn: Turn, task: Task, awaiting: Awaiting | None) -> bool:
     """Whether something that reads as chat or a fact may still be what was asked for."""
     if awaiting == "reason":
         return read_reason(turn.reading.text) is not None
     if awaiting == "detail":
-        return turn.reading.topic not in (Topic.GREETING, Topic.THANKS, Topic.GOODBYE)
+        # A card's message may well be a greeting; what is remembered for good must not be chat.
+        kept = any(detail.remember for detail in missing_details(turn, task)[:1])
+        return not turn.reading.has("bare_ok") and (
+            not kept or turn.reading.topic not in SOCIAL or turn.reading.has("names_a_payer")
+        )
     return awaiting in ("order", "item", "variant", "address")
 
 

@@ -10,7 +10,7 @@ from nodes.dialogue.records import Task
 from nodes.turn import Turn
 
 LONGEST_DETAIL = 200
-_CLAUSE = re.compile(r"[\s:：]*(?:(?:是|写|为|is\b)[\s:：]*)?([^，。；;！？!?\n,]*)")
+_CLAUSE = re.compile(r"[\s:：]*(?:(?:就?(?:是|写成?|开成?|填|用|为)|is\b)[\s:：]*)?([^，。；;！？!?\n,]*)")
 
 
 def request_named(policy: Policy, text: str) -> str | None:
@@ -29,7 +29,7 @@ def take_details(turn: Turn, task: Task, text: str, *, asked: bool) -> None:
     task.request = task.request or request_named(turn.services.policy, text)
     stated = {fact.key: fact.value for fact in turn.reading.facts}
     for position, detail in enumerate(missing_details(turn, task)):
-        value = stated.get(detail.key) or _value_after(text, [*detail.after, *detail.name.values()])
+        value = stated.get(detail.key) or _value_after(text, [*detail.name.values(), *detail.after])
         if not value and asked and position == 0 and not has_cue("dont_know", text):
             value = text.strip(" \n。.!！")
         if value:

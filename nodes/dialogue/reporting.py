@@ -22,7 +22,7 @@ def report(turn: Turn, action: Action) -> None:
         heard(turn, case)
     _heard_outcome(turn, action)
     turn.draft.asked.reported_id = action.id
-    turn.learn(outcome_fact(turn.voice, action))
+    turn.learn(outcome_fact(turn.voice, action, case))
     if action.status == "rejected":
         turn.offer_staff()
 

@@ -66,14 +66,19 @@ def _mark_names(reply: str, names: list[str], grammar: Patterns) -> str:
     marked, titles_named = reply, []
     for name in filter(None, names):
         if _ORDER_ID.fullmatch(name):
-            marked = _mark(marked, f"#?{re.escape(name.lstrip('#'))}")
+            # Looking first spares compiling a pattern for each order.
+            if (bare := name.lstrip("#")) in marked:
+                marked = _mark(marked, f"#?{re.escape(bare)}")
         elif amount := _AMOUNT.fullmatch(name):
+            if amount[1] not in marked:
+                continue
             cents = (amount[2] or "").rstrip("0")
             figure = amount[1] + (rf"\.{cents}0*" if cents else r"(?:\.0+)?")
             # A bare whole number may be a quantity, so it needs a sign of being money.
             marked = _mark(marked, rf"[$¥€£]{figure}|{figure}(?= ?(?:元|块|dollars))|(?=[\d,]+\.\d){figure}")
         else:
-            forms = sorted({form for form in _short_forms(name) if not grammar["not_a_name"].fullmatch(form)}, key=len)
+            said = {form for form in _short_forms(name) if form in marked}
+            forms = sorted({form for form in said if not grammar["not_a_name"].fullmatch(form)}, key=len)
             before = marked
             marked = _mark(marked, "|".join(f"{re.escape(form)}s?" for form in reversed(forms)) or "(?!)")
             titles_named.append(marked != before)

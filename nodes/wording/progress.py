@@ -66,9 +66,9 @@ def request_text(voice: Voice, policy: Policy, case: Case, key: str) -> str:
     return voice(key, request=kind.name_in(voice.language) if kind else case.subject, about=about)
 
 
-def outcome_fact(voice: Voice, action: Action) -> NewFact:
+def outcome_fact(voice: Voice, action: Action, case: Case | None) -> NewFact:
     """What became of the customer's latest request on an order."""
-    outcome = voice(f"outcome.{action.status}")
+    outcome = voice("outcome.settled" if case and case.stage == "settled" else f"outcome.{action.status}")
     value = voice("memory.outcome", order=action.order_id, kind=voice(f"kind.{action.kind}"), outcome=outcome)
     return NewFact(
         key=f"after_sales:{action.order_id}",

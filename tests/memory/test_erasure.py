@@ -62,7 +62,9 @@ def test_erasure_in_chat_waits_for_a_yes_and_takes_that_turn_too(shop, urls, kno
     asked = known.say("把我的信息全部删除")
     assert (asked.intent, asked.awaiting, asked.pending_action) == ("forget", "confirmation", None)
     assert known.facts
-    assert "订单" in known.say("确认删除", message_id="m2").answer
+    done = known.say("确认删除", message_id="m2")
+    assert "订单" in done.answer
+    assert known.say("确认删除", message_id="m2") == done
     assert traces(urls, [*SECRETS, "删除"]) == set()
     assert "没有记下" in known.say("你都记得我什么").answer
 

@@ -59,9 +59,12 @@ def search(
     user_id: Id,
     q: Annotated[str, Query(max_length=LONGEST_MESSAGE)],
     k: Annotated[int, Query(ge=0, le=1000)] = 10,
+    limit: Limit = 1000,
+    offset: Offset = 0,
 ) -> list[Hit]:
     services = visit.agent.services
-    return search_messages(services.database, services.embedder, services.clock, user_id, q, k)
+    hits = search_messages(services.database, services.embedder, services.clock, user_id, q, k)
+    return hits[offset : offset + limit]
 
 
 @routes("PUT", "/users/{user_id}/memory/{key}", Access.STAFF)

@@ -51,7 +51,9 @@ class Assistant:
     ) -> None:
         words = load_prompts(prompts_file)
         self._words, self._clock, self._context, self._counter = words, clock, context, counter
-        self._answering = Prompter(database, embedder, clock, context, counter, fill(words.answer, shop=shop_name))
+        self._answering = Prompter(
+            database, embedder, clock, context, counter, fill(words.answer, shop=shop_name or words.unnamed_shop)
+        )
         self._briefs: Briefs | None = None
         self._client: ModelClient | None = None
         work = None

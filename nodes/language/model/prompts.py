@@ -18,6 +18,7 @@ NO_ANSWER = "NO_ANSWER"
 class Prompts(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    unnamed_shop: str
     answer: str
     answer_note: str
     understand: str

@@ -106,6 +106,38 @@ def test_a_return_is_withdrawn_after_a_yes_and_its_units_are_free_again(customer
     assert customer.say(script.refund).pending_action
 
 
+def test_a_bare_request_after_a_withdrawal_is_no_second_yes(customer):
+    customer.has("PAN-1")
+    assert customer.say(ZH.refund, ZH.yes, ZH.withdraw, ZH.yes, "我要退款，不想要了").pending_action
+
+
+def test_memory_follows_a_return_that_staff_move_on(shop, customer):
+    order = customer.has("PAN-1")
+    customer.say(ZH.refund, ZH.yes)
+    for stage in ("received", "settled"):
+        Desk(shop.agent, Actor("staff", "s1")).move_case(customer.cases[0].id, stage)
+    assert "已办结" in customer.facts[f"after_sales:{order}"]
+
+
+@pytest.mark.parametrize(
+    ("request_", "title"),
+    [
+        ("我要开发票，抬头写样板商贸有限公司", "样板商贸有限公司"),
+        ("I need an invoice made out to Sample Ltd", "Sample Ltd"),
+    ],
+)
+def test_a_detail_given_with_the_request_is_not_asked_for(customer, request_, title):
+    customer.has("PAN-1")
+    customer.say(request_)
+    assert customer.cases[0].details == {"invoice_title": title}
+
+
+def test_chat_is_not_taken_for_an_invoice_title(customer):
+    customer.has("PAN-1")
+    assert customer.say(ZH.invoice, "今天天气真是不错啊").awaiting == "detail"
+    assert customer.cases == []
+
+
 def test_a_return_on_its_way_cannot_be_withdrawn(customer, script):
     customer.has(script.goods)
     assert customer.say(script.refund, script.yes, script.sent, script.withdraw).awaiting is None
@@ -200,8 +232,8 @@ def test_a_shop_adds_a_kind_of_request_without_code(open_shop):
     customer = open_shop(policy).customer()
     customer.has("PEN-1", status="paid")
     assert "要刻的字" in customer.say("帮我在笔上刻字").answer
-    customer.say("前程似锦")
-    assert [(case.subject, case.details) for case in customer.cases] == [("engraving", {"text": "前程似锦"})]
+    customer.say("生日快乐")
+    assert [(case.subject, case.details) for case in customer.cases] == [("engraving", {"text": "生日快乐"})]
 
 
 def test_a_promise_is_recalled_rises_in_the_queue_and_is_owned_up_to(shop, customer, script):
