@@ -3,6 +3,7 @@ PORT ?= 8000
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint requirements.lock
+COMPILE := $(BIN)/python -m compileall -q changke graph nodes memory
 # With no conda tool to install Postgres, its binaries come from the `postgres` extra.
 POSTGRES := $(if $(shell command -v micromamba || command -v mamba || command -v conda),,postgres)
 
@@ -15,7 +16,7 @@ studio: .venv/.development
 	CHANGKE_DEMO=1 $(BIN)/langgraph dev
 
 test: .venv/.development
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 3
 
 test-servers: .venv/.development .venv-aegra/.ready
 	$(BIN)/pytest -q -m servers tests/changke/server
@@ -50,10 +51,12 @@ $(BIN)/uv:
 
 .venv/.service: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable '.[$(POSTGRES)]'
+	$(COMPILE)
 	touch $@
 
 .venv/.development: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable '.[studio,postgres]' --group dev
+	$(COMPILE)
 	touch $@
 
 # Aegra needs Python 3.12, so it has an environment of its own, with Redis in it.

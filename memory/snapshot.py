@@ -14,9 +14,10 @@ from memory.db.database import Connection
 from memory.session.sessions import Session
 from memory.session.transcript import Message
 
-# Older orders are found by their id.
+# These keep a turn's cost from growing with a customer's past. Older orders and actions are read when they are named.
 RECENT_ORDERS = 50
-RECENT_MATTERS = 100
+RECENT_MATTERS = 20
+RECENT_OUTCOMES = 5
 
 
 @lru_cache(maxsize=2048)
@@ -42,7 +43,12 @@ class Snapshot(BaseModel):
 _SNAPSHOT = f"""
     SELECT json_build_object(
         'session', to_jsonb(s) - 'trace',
-        'facts', array(SELECT f FROM facts f WHERE user_id = s.user_id AND superseded_at IS NULL ORDER BY id),
+        'facts', array(
+            (SELECT f FROM facts f WHERE user_id = s.user_id AND superseded_at IS NULL
+                 AND NOT starts_with(key, 'after_sales:') ORDER BY id)
+            UNION ALL
+            (SELECT f FROM facts f WHERE user_id = s.user_id AND superseded_at IS NULL
+                 AND starts_with(key, 'after_sales:') ORDER BY id DESC LIMIT {RECENT_OUTCOMES})),
         'orders', array(
             SELECT record::text FROM orders WHERE user_id = s.user_id
             ORDER BY placed_at DESC NULLS LAST, order_id DESC LIMIT {RECENT_ORDERS}),
@@ -50,8 +56,10 @@ _SNAPSHOT = f"""
             SELECT to_jsonb(a) || jsonb_build_object('amount', amount::text) FROM actions a
             WHERE user_id = s.user_id AND status NOT IN ('declined', 'lapsed')
               AND (status <> 'proposed' OR session_id = s.id)
-            ORDER BY position DESC LIMIT {RECENT_MATTERS}),
-        'cases', array(SELECT c FROM cases c WHERE user_id = s.user_id ORDER BY position DESC LIMIT {RECENT_MATTERS}),
+            ORDER BY status = 'proposed' DESC, position DESC LIMIT {RECENT_MATTERS}),
+        'cases', array(
+            SELECT c FROM cases c WHERE user_id = s.user_id
+            ORDER BY stage IN ('settled', 'withdrawn'), position DESC LIMIT {RECENT_MATTERS}),
         'ticket', (SELECT to_jsonb(t) - 'briefing' FROM tickets t WHERE session_id = s.id AND status <> 'resolved'),
         'interjections', array(
             SELECT json_build_object('id', id, 'public_id', public_id, 'session_id', session_id, 'turn', turn,

@@ -12,9 +12,9 @@ from uuid import uuid4
 from langchain_core.messages import AIMessageChunk
 from langgraph.graph.message import push_message
 
-from memory.business.actions import Action, lapse_proposal
+from memory.business.actions import Action, actions_on, lapse_proposal
 from memory.business.assessment import Ledger
-from memory.business.cases import Case
+from memory.business.cases import Case, return_of
 from memory.business.catalogue import Variants, variants_of
 from memory.business.orders import get_order
 from memory.business.records import Order
@@ -25,7 +25,7 @@ from memory.db.fence import Fence
 from memory.errors import InvalidInput
 from memory.session.pins import Pin, PinKind, with_pins
 from memory.session.sessions import list_sessions
-from memory.snapshot import Snapshot
+from memory.snapshot import RECENT_MATTERS, Snapshot
 from memory.text.normalize import Language
 from nodes.dialogue.reading import Reading
 from nodes.dialogue.records import Asked, Awaiting, Dialogue, Task
@@ -184,9 +184,20 @@ class Turn:
         return self.variants_by_order[order.order_id]
 
     def ledger(self, order: Order, *, with_catalogue: bool = True) -> Ledger:
+        self.load_actions_on([order.order_id])
         live = [action for action in self.rows.actions if action.order_id == order.order_id and action.is_live]
         variants = self.variants(order) if with_catalogue else {}
         return Ledger(order, live, variants, self.services.policy, self.services.clock)
+
+    def load_actions_on(self, order_ids: list[str]) -> None:
+        """Add those that are too old to be in the snapshot."""
+        if len(self.rows.actions) >= RECENT_MATTERS:
+            with self.services.database.connection() as conn:
+                older = [action for action in actions_on(conn, order_ids) if self.action(action.id) is None]
+                known = {case.id for case in self.rows.cases}
+                returns = filter(None, (return_of(conn, action.id) for action in older))
+                self.rows.cases += [case for case in returns if case.id not in known]
+            self.rows.actions += reversed(older)
 
     def action(self, action_id: str | None) -> Action | None:
         return next((action for action in self.rows.actions if action.id == action_id), None)

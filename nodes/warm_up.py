@@ -1,5 +1,6 @@
 """Pays for compiling the text rules, and for loading pinyin, before some customer's turn has to."""
 
+import threading
 from typing import get_args
 
 from memory.business.records import Item, Order
@@ -11,9 +12,13 @@ from nodes.language.statements import address_reference, asks_own_fact, facts_to
 from nodes.services import Services
 
 _READERS = (mask, stated_facts, asks_own_fact, facts_to_forget, address_reference, read_reason, order_aspects)
+_first = threading.Lock()
 
 
 def warm_rules(services: Services) -> None:
+    """The rules belong to the process, so only its first agent pays."""
+    if not _first.acquire(blocking=False):
+        return
     samples = load_words("nodes", "warm_up.toml")
     items = [Item.model_validate({"title": title, "quantity": 2, "price": 1}) for title in samples["titles"]]
     order = Order(order_id="1", status="paid", items=items)

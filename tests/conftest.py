@@ -1,9 +1,8 @@
-"""One real Postgres server for the run, and a fresh database for each test."""
+"""One real Postgres server for the run, and an empty database for each test."""
 
 import os
 import shutil
 import tempfile
-import uuid
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ import pytest
 from memory.db.database import Database
 from memory.db.embedded import EmbeddedPostgres
 from memory.db.migrate import migrate
+from tests.support.spare_databases import SpareDatabases
 
 pytest_plugins = [
     "tests.support.shop",
@@ -78,11 +78,15 @@ def template(postgres):
     return "migrated"
 
 
+@pytest.fixture(scope="session")
+def spares(postgres, template):
+    return SpareDatabases(postgres, template)
+
+
 @pytest.fixture
-def urls(postgres, template):
-    name = f"test_{uuid.uuid4().hex}"
-    yield postgres.ensure(name, template=template)
-    postgres.drop(name)
+def urls(spares):
+    with spares.lend() as urls:
+        yield urls
 
 
 @pytest.fixture

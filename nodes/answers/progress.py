@@ -77,6 +77,8 @@ def return_sent(turn: Turn, task: Task) -> None:
 def _asked_after(turn: Turn, task: Task) -> list[Action]:
     """Newest first."""
     named = [task.order_id] if task.order_id else task.candidates
+    if named:
+        turn.load_actions_on(named)
     agreed = [action for action in turn.rows.actions if action.was_agreed and (not named or action.order_id in named)]
     about_the_address = has_cue("changes", task.text) and not has_cue("exchange", task.text)
     if has_cue("refund", task.text) or not (about_the_address or refers_back(task.text)):

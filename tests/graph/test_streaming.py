@@ -29,13 +29,15 @@ def test_each_answer_comes_once(read, thread, order_id):
 @pytest.mark.parametrize("read", [streamed, astreamed])
 def test_a_models_answer_comes_in_chunks_and_its_other_calls_do_not(read, modelled, scripted_model):
     scripted_model.default = lambda request: ANSWER if request.body.get("stream") else {"topic": "policy"}
+    reader = modelled.graph.services.reader
     chunks = read(modelled, modelled.input("运费多少"))
     assert len(chunks) > 1
     assert all(isinstance(chunk, AIMessageChunk) for chunk in chunks)
     assert "".join(chunk.content for chunk in chunks) == ANSWER
     assert {chunk.id for chunk in chunks} == {modelled.state.values["messages"][-1].id}
 
-    chunks = read(modelled, modelled.input("紫色的大象在月球上跳舞"))
+    unsure = next(text for text in ("ixnay on the wok", "锅的事就黄了吧", "撤了撤了") if not reader.read(text).sure)
+    chunks = read(modelled, modelled.input(unsure))
     assert any(not request.body.get("stream") for request in scripted_model.requests)
     assert "".join(chunk.content for chunk in chunks) == modelled.state.values["reply"]["answer"]
 

@@ -182,6 +182,7 @@ def test_bad_input_gets_a_status_and_makes_no_run(sdk, thread):
     assert sdk.runs.list(thread) == []
 
 
+@pytest.mark.servers
 def test_erasure_reaches_the_servers_own_copies(site):
     class Visitor:
         def __init__(self):

@@ -175,3 +175,11 @@ def test_a_refund_after_a_refused_cancellation_is_a_refund(customer):
     shipped = customer.has("TENT-1", status="shipped")
     customer.has("BOOTS-8")
     assert customer.say(f"Cancel {shipped}", "Refund the boots then, they pinch").pending_action["kind"] == "refund"
+
+
+def test_a_refund_older_than_the_recent_ones_still_counts(customer):
+    first = customer.has("PAN-1")
+    customer.has(("PEN-1", 21))
+    customer.say("炒锅退货，太重了", "确认", *["中性笔退一支，用不上", "确认"] * 21)
+    assert customer.comes_back().say(f"{first} 退货，太重了").pending_action is None
+    assert "150.00" in customer.comes_back().say(f"{first} 的退款到哪一步了").answer
