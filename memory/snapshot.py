@@ -73,5 +73,5 @@ _SNAPSHOT = f"""
 
 
 def load_snapshot(conn: Connection, session_id: str, message_id: str | None) -> Snapshot:
-    rows = conn.execute(_SNAPSHOT, [message_id, session_id]).fetchall()
+    rows = conn.repeat(_SNAPSHOT, [message_id, session_id])
     return Snapshot.model_validate_json(rows[0]["snapshot"])

@@ -5,7 +5,9 @@ from memory.text.entities import find_entities
 from memory.text.normalize import fold
 from nodes.dialogue.planning import make_plan
 from nodes.dialogue.reading import Reading, clauses_of
+from nodes.language.consent import read_consent
 from nodes.language.reader import Understanding
+from nodes.language.slots import read_reason
 from nodes.language.statements import corrected_facts, retractions, stated_facts
 from nodes.state import State
 from nodes.turn import Turn
@@ -15,7 +17,7 @@ LONGEST_EVIDENCE = 200
 
 def route_intent(state: State, turn: Turn) -> State:
     text = turn.message.text
-    understanding = turn.services.reader.read(text)
+    understanding = turn.services.reader.read(text, embed=not _answers_plainly(turn))
     facts = stated_facts(text) or (corrected_facts(text, turn.last.fact_keys) if turn.last.fact_keys else [])
     if facts:
         understanding = _apart_from(facts, text, turn) or understanding
@@ -25,6 +27,14 @@ def route_intent(state: State, turn: Turn) -> State:
         _note(turn)
         turn.plan = make_plan(turn)
     return State(reading=reading.view())
+
+
+def _answers_plainly(turn: Turn) -> bool:
+    """A clear yes, or a fault when asked why. Its topic then hardly matters, and embedding costs a third of a turn."""
+    text = turn.message.text
+    if turn.last.awaiting == "reason":
+        return (reason := read_reason(text)) is not None and reason.faulty and len(clauses_of(text)) == 1
+    return turn.proposal is not None and read_consent(text, turn.proposal.kind) == "yes"
 
 
 def _apart_from(facts: list[NewFact], text: str, turn: Turn) -> Understanding | None:

@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
-from memory.customer.facts import Key, NewFact, remember
+from memory.customer.facts import Key, NewFact
 from memory.session.transcript import FinishedTurn, save_reply, save_turn
 from nodes.dialogue.finishing import finish_reply
 from nodes.dialogue.records import Dialogue
@@ -89,18 +89,18 @@ def _commit(turn: Turn, reply: Reply) -> None:
         language=turn.language,
         dialogue=dialogue.model_dump(mode="json", exclude_defaults=True),
         pins=None if turn.pins == turn.rows.session.pins else [pin.model_dump() for pin in turn.pins],
+        facts=turn.learnt,
         trace={"path": turn.path, "reading": turn.reading.view(), "calls": [call.model_dump() for call in calls]},
         tokens=sum(call.tokens for call in calls),
         message_id=turn.message.message_id,
         reply=reply.model_dump(mode="json"),
         at=turn.now,
     )
-    database, has_more = turn.services.database, turn.writes or turn.learnt
-    with database.transaction() if has_more else database.connection() as conn:
+    database = turn.services.database
+    with database.transaction() if turn.writes else database.connection() as conn:
         if save_turn(conn, turn.fence, finished):
             for write in turn.writes:
                 write(conn)
-            remember(conn, turn.user_id, turn.session_id, turn.learnt, turn.now)
 
 
 def _view(state: State, turn: Turn, reply: Reply) -> State:

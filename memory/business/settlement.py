@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from memory.business import actions, cases
@@ -42,6 +42,7 @@ class Settlement:
     def _agree(self, proposal: Action, message_id: str, lock_guard: int, unknown: str | None) -> Action:
         with self._locked(proposal) as (conn, action, ledger):
             conn.execute("SELECT assert_lock_held(%s)", [lock_guard])
+            ledger = replace(ledger, variants=variants_of(conn, ledger.order))
             if action.was_agreed:
                 return action
             if action.status != "proposed" or ledger.order.user_id != action.user_id:
@@ -168,9 +169,10 @@ class Settlement:
             yield conn, actions.get_action(conn, action.id, lock=True), ledger
 
     def _ledger(self, conn: Connection, order_id: str, leaving_out: str) -> Ledger:
+        """Without the catalogue, which only assessing a request needs."""
         order = lock_order(conn, order_id)
         others = [action for action in actions.actions_on(conn, [order_id]) if action.id != leaving_out]
-        return Ledger(order, others, variants_of(conn, order), self.policy, self.clock)
+        return Ledger(order, others, {}, self.policy, self.clock)
 
     def _fail(self, conn: Connection, action: Action, detail: str) -> Action:
         report_conflict(conn, action, detail, self.clock.now(), "failed_action")

@@ -85,46 +85,6 @@ class Fact(NewFact):
 
 _COLUMNS = "key, value, memory_type, source, evidence, user_id, session_id, created_at, updated_at, superseded_at"
 
-# Rows are locked in key order, so two batches cannot deadlock. The migration's triggers keep the history.
-_REMEMBER = """
-INSERT INTO facts AS held (user_id, key, value, memory_type, source, session_id, evidence, created_at, updated_at)
-SELECT user_id, key, value, memory_type, source, %(session_id)s, evidence, %(now)s, %(now)s
-FROM json_to_recordset(%(facts)s::json)
-    AS given (user_id text, key text, value text, memory_type text, source text, evidence text)
-WHERE source = 'stated' OR (
-    -- A value that the customer gave and then dropped comes back only in their own words.
-    SELECT count(*) = 0 FROM facts past
-    WHERE (past.user_id, past.key, past.value) = (given.user_id, given.key, given.value)
-        AND past.superseded_at IS NOT NULL AND past.source = 'stated'
-)
-ORDER BY user_id, key
-ON CONFLICT (user_id, key) WHERE superseded_at IS NULL DO UPDATE SET
-    value = excluded.value,
-    memory_type = excluded.memory_type,
-    updated_at = greatest(held.updated_at, excluded.updated_at),
-    created_at = CASE WHEN held.value = excluded.value THEN held.created_at ELSE excluded.created_at END,
-    (source, session_id, evidence) = (
-        SELECT CASE WHEN same THEN held.source ELSE excluded.source END,
-               CASE WHEN same THEN held.session_id ELSE excluded.session_id END,
-               CASE WHEN same THEN held.evidence ELSE excluded.evidence END
-        FROM (SELECT held.value = excluded.value AND (held.source = 'stated' OR excluded.source <> 'stated'))
-            AS repeated (same)
-    )
-WHERE CASE
-    WHEN held.value = excluded.value THEN true
-    WHEN held.source <> 'stated' THEN excluded.source = 'stated' OR excluded.updated_at >= held.updated_at
-    WHEN excluded.source = 'stated' THEN excluded.updated_at >= held.updated_at
-    ELSE excluded.source <> 'imported'
-        AND excluded.updated_at > held.updated_at
-        AND excluded.session_id IS DISTINCT FROM held.session_id
-        AND NOT EXISTS (
-            SELECT FROM facts past
-            WHERE (past.user_id, past.key, past.value) = (held.user_id, held.key, excluded.value)
-                AND past.superseded_at IS NOT NULL
-        )
-END
-"""
-
 
 def remember(conn: Connection, user_id: str, session_id: str | None, facts: Iterable[NewFact], now: datetime) -> None:
     """Store facts learnt at `now`, in one statement. Of two values for a key, the later counts.
@@ -164,15 +124,20 @@ def forget_facts(conn: Connection, user_id: str, keys: Iterable[str]) -> None:
     conn.execute("DELETE FROM facts WHERE user_id = %s AND key = ANY(%s)", (user_id, [str(key) for key in keys]))
 
 
-def _write(
-    conn: Connection, customers: Iterable[tuple[str, Iterable[NewFact]]], session_id: str | None, now: datetime
-) -> None:
+def as_rows(customers: Iterable[tuple[str, Iterable[NewFact]]]) -> str | None:
+    """Facts as the SQL function remember_facts() takes them, one for each key; None if there are none."""
     latest: dict[tuple[str, str], NewFact] = {}
     for user_id, facts in customers:
         for fact in facts:
             earlier = latest.get((user_id, fact.key))
             if earlier is None or earlier.source != "stated" or fact.source == "stated":
                 latest[user_id, fact.key] = fact
-    if latest:
-        rows = [fact.model_dump(mode="json") | {"user_id": user_id} for (user_id, _), fact in latest.items()]
-        conn.execute(_REMEMBER, {"facts": orjson.dumps(rows).decode(), "session_id": session_id, "now": now})
+    rows = [fact.model_dump(mode="json") | {"user_id": user_id} for (user_id, _), fact in latest.items()]
+    return orjson.dumps(rows).decode() if rows else None
+
+
+def _write(
+    conn: Connection, customers: Iterable[tuple[str, Iterable[NewFact]]], session_id: str | None, now: datetime
+) -> None:
+    if rows := as_rows(customers):
+        conn.execute("SELECT remember_facts(%s, %s, %s)", [rows, session_id, now])

@@ -15,6 +15,7 @@ from langgraph.checkpoint.base import (
     Checkpoint,
     CheckpointMetadata,
     CheckpointTuple,
+    get_checkpoint_id,
     get_serializable_checkpoint_metadata,
 )
 from langgraph.checkpoint.postgres import PostgresSaver
@@ -30,6 +31,7 @@ from memory.offload import offload
 
 KEPT_CHECKPOINTS = 3
 
+_LATEST = f"{PostgresSaver.SELECT_SQL} WHERE thread_id = %s AND checkpoint_ns = %s ORDER BY checkpoint_id DESC LIMIT 1"
 _PUT = "SELECT save_checkpoint(%s, %s, %s, %s, %s, %s, %s, %b, %s) WHERE pass_fence(%s, %s, %s)"
 
 # As in the stock saver, a task's first writes stand, and its interrupts, errors and resumes (idx < 0) are replaced.
@@ -75,7 +77,12 @@ class Checkpointer(PostgresSaver):
         """The tables come from the migrations."""
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return super().get_tuple(_with_text_id(config))
+        where = config["configurable"]
+        if get_checkpoint_id(config):
+            return super().get_tuple(_with_text_id(config))
+        with self._database.connection() as conn:
+            rows = conn.repeat(_LATEST, (str(where["thread_id"]), where.get("checkpoint_ns", "")), binary=True)
+        return self._load_checkpoint_tuple(rows[0]) if rows else None
 
     def list(self, config: RunnableConfig | None, **filters: Any) -> Iterator[CheckpointTuple]:
         # Read whole, so that a slow reader holds no connection.
@@ -102,7 +109,7 @@ class Checkpointer(PostgresSaver):
         body = Jsonb({**checkpoint, "channel_values": inline})
         meta = Jsonb(get_serializable_checkpoint_metadata(config, metadata))
         with self._database.connection() as conn:
-            conn.execute(_PUT, (*ids, body, meta, Json(parts), blobs, KEPT_CHECKPOINTS, *_fence(config)))
+            conn.repeat(_PUT, (*ids, body, meta, Json(parts), blobs, KEPT_CHECKPOINTS, *_fence(config)))
         return {"configurable": {"thread_id": thread_id, "checkpoint_ns": namespace, "checkpoint_id": checkpoint["id"]}}
 
     def put_writes(

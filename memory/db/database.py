@@ -5,18 +5,18 @@ import select
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import Any
 
 import orjson
 import psycopg
+from psycopg.abc import Params
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 from psycopg.types.json import set_json_dumps, set_json_loads
 from psycopg_pool import ConnectionPool, PoolClosed, PoolTimeout
 
 from memory.errors import BadSetting, Busy, DatabaseUnavailable
-
-Connection: TypeAlias = psycopg.Connection[DictRow]
 
 # Without these, a host that vanishes is noticed only after minutes or hours. The URL may override them.
 _NETWORK_LIMITS = {
@@ -36,6 +36,18 @@ _LOOK_SECONDS = 0.5
 
 # The pool's warnings repeat what we raise; keep them off a terminal that has set up no logging.
 logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
+
+
+class Connection(psycopg.Connection[DictRow]):
+    def repeat(self, statement: str, params: Params, *, binary: bool = False) -> list[DictRow]:
+        """Run one of the constant statements of every turn, on a cursor that keeps its adapters for the next time."""
+        if statement not in self._cursors:
+            self._cursors[statement] = self.cursor(binary=binary)
+        return self._cursors[statement].execute(statement, params, prepare=True).fetchall()
+
+    @cached_property
+    def _cursors(self) -> dict[str, psycopg.Cursor[DictRow]]:
+        return {}
 
 
 def parse_url(url: str) -> dict[str, Any]:
@@ -59,7 +71,7 @@ def connect(url: str) -> Connection:
     """One connection outside any pool: autocommit, dict rows."""
     options: dict[str, Any] = _NETWORK_LIMITS | parse_url(url)
     try:
-        conn = psycopg.connect(autocommit=True, row_factory=dict_row, **options)
+        conn = Connection.connect(autocommit=True, row_factory=dict_row, **options)
     except psycopg.Error as error:
         raise DatabaseUnavailable(f"Cannot reach the database: {_first_line(error)}") from None
     set_json_dumps(orjson.dumps, conn)
@@ -95,7 +107,7 @@ class Database:
         self._connect_failure: DatabaseUnavailable | None = None
         database = self
 
-        class Connector(psycopg.Connection[DictRow]):
+        class Connector(Connection):
             @classmethod
             def connect(cls, *args: Any, **kwargs: Any) -> Any:
                 return database._connect()

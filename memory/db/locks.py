@@ -130,7 +130,7 @@ class _LockConnection:
         if not releases and not tries:
             return []
         try:
-            [row] = (self._conn or self._open()).execute(_SETTLE, [Json(releases + tries)], prepare=True)
+            [row] = (self._conn or self._open()).repeat(_SETTLE, [Json(releases + tries)])
         except psycopg.Error as error:
             # Nobody knows which steps ran, so only a new connection is sound.
             self.close()

@@ -46,8 +46,8 @@ _ARRIVAL = """
 
 def admit(conn: Connection, session_id: str, user_id: str | None, now: datetime) -> Arrival:
     """Check the session's owner. An unknown session becomes this customer's."""
-    row = conn.execute(_ARRIVAL, [session_id]).fetchone()
-    if row is None:
+    rows = conn.repeat(_ARRIVAL, [session_id])
+    if not rows:
         if user_id is None:
             raise InvalidInput("user_id is required on a thread's first turn")
         conn.execute(
@@ -56,9 +56,10 @@ def admit(conn: Connection, session_id: str, user_id: str | None, now: datetime)
             [session_id, user_id, now, now],
         )
         return admit(conn, session_id, user_id, now)
-    if user_id not in (None, row["user_id"]):
+    arrival = Arrival(**rows[0])
+    if user_id not in (None, arrival.user_id):
         raise Forbidden("this session belongs to another customer")
-    return Arrival(**row)
+    return arrival
 
 
 def get_session(conn: Connection, session_id: str) -> Session | None:

@@ -8,6 +8,7 @@ from uuid import uuid4
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel
 
+from memory.customer.facts import NewFact, as_rows
 from memory.db.database import Connection
 from memory.db.fence import Fence
 from memory.text.normalize import Language
@@ -43,6 +44,7 @@ class FinishedTurn:
     dialogue: dict[str, Any]
     # None leaves the pins as they are.
     pins: list[dict[str, str]] | None
+    facts: list[NewFact]
     trace: dict[str, Any]
     tokens: int
     message_id: str | None
@@ -120,7 +122,7 @@ _SAVE_TURN = """
         INSERT INTO replies (user_id, message_id, session_id, reply, at)
         SELECT user_id, %(message_id)s, id, %(reply)s, %(at)s FROM session WHERE %(message_id)s::text IS NOT NULL
     )
-    SELECT FROM session
+    SELECT CASE WHEN %(facts)s::json IS NOT NULL THEN remember_facts(%(facts)s::json, id, %(at)s) END FROM session
 """
 
 
@@ -131,6 +133,7 @@ def save_turn(conn: Connection, fence: Fence, turn: FinishedTurn) -> bool:
         "pins": None if turn.pins is None else Jsonb(turn.pins),
         "trace": Jsonb(turn.trace),
         "reply": Jsonb(turn.reply if turn.message_id else {}),
+        "facts": as_rows([(fence.user_id, turn.facts)]),
     }
     guard = {"guard": fence.guard, "user_id": fence.user_id, "epoch": fence.epoch}
-    return conn.execute(_SAVE_TURN, vars(turn) | documents | guard).rowcount == 1
+    return bool(conn.repeat(_SAVE_TURN, vars(turn) | documents | guard))

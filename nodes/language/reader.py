@@ -41,9 +41,9 @@ class Reader:
         self.read("你好, hello")
         self._classifier.warm()
 
-    def read(self, text: str) -> Understanding:
+    def read(self, text: str, *, embed: bool = True) -> Understanding:
         signals = read_signals(text)
-        requests = self._requests(text, signals)
+        requests = self._requests(text, signals, embed)
         main = requests[0]
         sure = main.confidence >= _SURE
         escalation = signals.escalation
@@ -51,7 +51,7 @@ class Reader:
             escalation = "person"
         return Understanding(tuple(requests), sure, escalation, signals.mood, signals.question, signals.refuses_staff)
 
-    def _requests(self, text: str, signals: Signals) -> list[Request]:
+    def _requests(self, text: str, signals: Signals, embed: bool) -> list[Request]:
         if signals.escalation == "person":
             return [Request(Topic.HUMAN, text, 1.0)]
         excluded = [Topic.HUMAN] if signals.refuses_staff or signals.mentions_staff else []
@@ -60,5 +60,5 @@ class Reader:
         several = separate_requests(text, self._classifier)
         if several and not any(request.topic in excluded for request in several):
             return several
-        guess = self._classifier.guess(text, excluded=excluded)
+        guess = self._classifier.guess(text, excluded=excluded, embed=embed)
         return [Request(guess.topic, text, guess.confidence)]

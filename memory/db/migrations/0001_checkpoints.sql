@@ -25,6 +25,8 @@ CREATE TABLE IF NOT EXISTS checkpoint_blobs (
     blob bytea,
     PRIMARY KEY (thread_id, checkpoint_ns, channel, version)
 );
+-- A window of messages is rewritten every turn. Kept in its row, it costs no second table and index.
+ALTER TABLE checkpoint_blobs ALTER COLUMN blob SET STORAGE MAIN;
 
 CREATE TABLE IF NOT EXISTS checkpoint_writes (
     thread_id text NOT NULL,

@@ -43,3 +43,46 @@ BEGIN
 END $$;
 CREATE TRIGGER drop_empty_fact AFTER INSERT OR UPDATE OF value ON facts FOR EACH ROW
     WHEN (NEW.value = '') EXECUTE FUNCTION drop_empty_fact();
+
+-- Stores a batch of facts; `remember` in Python says which value wins. Rows are locked in key order, so two batches
+-- cannot deadlock.
+CREATE FUNCTION remember_facts(batch json, learnt_in text, learnt_at timestamptz) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO facts AS held (user_id, key, value, memory_type, source, session_id, evidence, created_at, updated_at)
+    SELECT user_id, key, value, memory_type, source, learnt_in, evidence, learnt_at, learnt_at
+    FROM json_to_recordset(batch)
+        AS given (user_id text, key text, value text, memory_type text, source text, evidence text)
+    WHERE source = 'stated' OR (
+        -- A value that the customer gave and then dropped comes back only in their own words.
+        SELECT count(*) = 0 FROM facts past
+        WHERE (past.user_id, past.key, past.value) = (given.user_id, given.key, given.value)
+            AND past.superseded_at IS NOT NULL AND past.source = 'stated'
+    )
+    ORDER BY user_id, key
+    ON CONFLICT (user_id, key) WHERE superseded_at IS NULL DO UPDATE SET
+        value = excluded.value,
+        memory_type = excluded.memory_type,
+        updated_at = greatest(held.updated_at, excluded.updated_at),
+        created_at = CASE WHEN held.value = excluded.value THEN held.created_at ELSE excluded.created_at END,
+        (source, session_id, evidence) = (
+            SELECT CASE WHEN same THEN held.source ELSE excluded.source END,
+                   CASE WHEN same THEN held.session_id ELSE excluded.session_id END,
+                   CASE WHEN same THEN held.evidence ELSE excluded.evidence END
+            FROM (SELECT held.value = excluded.value AND (held.source = 'stated' OR excluded.source <> 'stated'))
+                AS repeated (same)
+        )
+    WHERE CASE
+        WHEN held.value = excluded.value THEN true
+        WHEN held.source <> 'stated' THEN excluded.source = 'stated' OR excluded.updated_at >= held.updated_at
+        WHEN excluded.source = 'stated' THEN excluded.updated_at >= held.updated_at
+        ELSE excluded.source <> 'imported'
+            AND excluded.updated_at > held.updated_at
+            AND excluded.session_id IS DISTINCT FROM held.session_id
+            AND NOT EXISTS (
+                SELECT FROM facts past
+                WHERE (past.user_id, past.key, past.value) = (held.user_id, held.key, excluded.value)
+                    AND past.superseded_at IS NOT NULL
+            )
+    END;
+END $$;
