@@ -71,9 +71,11 @@ def _tell(turn: Turn, question: str, products: list[Product], *, named: bool) ->
     families = [list(variants) for _, variants in groupby(products, lambda variant: variant.family)][:MOST_PRODUCTS]
     aspects = product_aspects(question)
     names_a_variant = not aspects and any(match_variants(question, variants) for variants in families)
-    if names_a_variant or aspects & {"price", "stock", "options"} or turn.reading.has("elliptical"):
+    goes_on = named and turn.reading.has("elliptical") and not _covers(question, products[0])
+    lists_all = "options" in aspects or turn.reading.has("compares")
+    if names_a_variant or goes_on or aspects & {"price", "stock", "options"}:
         for variants in families:
-            _price_and_stock(turn, variants if "options" in aspects else match_variants(question, variants) or variants)
+            _price_and_stock(turn, variants if lists_all else match_variants(question, variants) or variants)
     elif not _features(turn, question, [variants[0] for variants in families], named=named):
         return
     turn.dialogue.product_sku = families[0][0].sku

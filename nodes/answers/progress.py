@@ -29,6 +29,8 @@ def progress(turn: Turn, task: Task) -> None:
     for action in reversed(actions[:MOST_REPORTED]):
         report(turn, action)
     if actions:
+        if has_cue("asks_when", task.text) and not actions[0].address:
+            quote_knowledge(turn, turn.voice("lookup.refund_time") if actions[0].amount > 0 else task.text)
         turn.dialogue.matter = task.topic
         turn.reading.taken_as = Topic.CHANGE_ADDRESS if actions[0].address else turn.reading.taken_as
     elif task.not_found == "id":
@@ -60,6 +62,7 @@ def return_sent(turn: Turn, task: Task) -> None:
             turn.say("return.none")
             turn.offer_staff()
     elif len(orders) > 1:
+        turn.told.update(case.id for case in waiting)
         ask_which_order(turn, task, orders)
     elif (number := task.tracking_number) is None:
         turn.select(orders[0])

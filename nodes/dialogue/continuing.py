@@ -4,6 +4,7 @@ from nodes.dialogue.details import missing_details
 from nodes.dialogue.filling import fill
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.interpreting import topic_of
+from nodes.dialogue.interpreting.remedies import another_remedy
 from nodes.dialogue.reading import clauses_of, has_cue
 from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
 from nodes.dialogue.starting import new_task, one_task_an_order
@@ -86,10 +87,13 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     # A yes with more words is asked about again, whatever else its words resemble.
     if awaiting == "confirmation" and reading.has("confirms") and not reading.is_question and topic not in ACTION_KINDS:
         return False
+    if topic == Topic.PRODUCT and _names_another_variant(turn, task):
+        return False
     if topic in CHANGES:
         # "Cancel it" in answer to a proposal is a no, not a new request.
         is_a_no = gives_up and topic == Topic.CANCEL and not _names_another_order(turn, task)
-        return reading.has(topic.value) and not is_a_no
+        is_asked_for = reading.has(topic.value) or another_remedy(turn, reading.requests[0]) is not None
+        return is_asked_for and not is_a_no
     if gives_up:
         return False
     if topic in SOCIAL - {Topic.ACKNOWLEDGE} or topic == Topic.STATEMENT:
@@ -103,6 +107,15 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
         return reading.has("inquiry")
     asks_to_change_this = task.topic in ACTION_KINDS and reading.has(task.topic.value) and reading.has("only")
     return (reading.is_question or (reading.sure and reading.has("inquiry"))) and not asks_to_change_this
+
+
+def _names_another_variant(turn: Turn, task: Task) -> bool:
+    """During an exchange, "oh no, XL after all" is no question about the product."""
+    if task.topic != Topic.EXCHANGE or turn.reading.has("plainly_asks"):
+        return False
+    filled = task.model_copy(deep=True)
+    fill(turn, filled, turn.reading.text)
+    return filled.picks != task.picks
 
 
 def _names_another_order(turn: Turn, task: Task) -> bool:
@@ -190,8 +203,9 @@ def _without_progress(turn: Turn, task: Task) -> Plan | None:
     if not returns_to_it and not (was_asked and _is_a_failed_answer(turn, topic)):
         return None
     reading.taken_as = task.topic
-    # Saying the request again at the confirmation is no sign of being stuck.
-    if was_asked and not (returns_to_it and turn.proposal) and not turn.crossed_last_reply:
+    # Saying the request once more at the confirmation is no sign of being stuck.
+    restates = returns_to_it and turn.proposal is not None and turn.dialogue.repeats == 0
+    if was_asked and not restates and not turn.crossed_last_reply:
         task.stalls += 1
     if task.stalls >= STALLS_BEFORE_STAFF:
         return Plan(handoff="stalled")

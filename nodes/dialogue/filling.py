@@ -161,7 +161,7 @@ def _address(turn: Turn, text: str, *, asked: bool) -> str | None:
     if address := find_address(text, asked=asked):
         return address
     reference = address_reference(text)
-    if reference is None:
+    if reference is None and not (has_cue("likewise", text) and turn.dialogue.last_topic == Topic.CHANGE_ADDRESS):
         return None
     saved = fact.value if (fact := turn.fact(Key.ADDRESS)) else None
     mentioned = next((pin.value for pin in reversed(turn.pins) if pin.kind == "address"), None)

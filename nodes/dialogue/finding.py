@@ -5,7 +5,7 @@ from contextlib import suppress
 from memory.business.assessment import bar_to
 from memory.business.records import Order
 from memory.business.shop import ShopRefused, ShopUnavailable
-from nodes.dialogue.reading import clauses_of, has_cue
+from nodes.dialogue.reading import has_cue, phrases_of
 from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Awaiting, Task
 from nodes.language.slots import OrderMatch, match_orders, refers_back, refers_to_first
 from nodes.language.topics import Topic
@@ -61,7 +61,7 @@ def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> 
     if unknown:
         task.not_found, task.candidates = "id", []
     elif ids:
-        if len(ids) > 1 and task.topic in ACTION_KINDS and not has_cue("joined", text):
+        if len(ids) > 1 and task.topic in ACTION_KINDS:
             ids = _in_the_asking_clause(turn, task, text) or ids
         narrowed = [order_id for order_id in ids if order_id in task.candidates]
         task.not_found, task.candidates = None, narrowed or ids
@@ -72,8 +72,19 @@ def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> 
 
 
 def _in_the_asking_clause(turn: Turn, task: Task, text: str) -> list[str]:
-    """Of the orders in "leave the mug, cancel the mat", the one that the verb goes with."""
-    asking = [c for c in clauses_of(text) if has_cue(task.topic.value, c) and not has_cue("negates", c)]
+    """Of the orders in "leave the mug, cancel the mat", the one that the verb goes with.
+
+    A list may run over several clauses, so there only those that ask for something else are left out.
+    """
+    is_a_list = has_cue("joined", text)
+    others = [topic.value for topic in ACTION_KINDS if not task.is_like(topic)]
+
+    def belongs(clause: str) -> bool:
+        if has_cue(task.topic.value, clause):
+            return not has_cue("negates", clause)
+        return is_a_list and not any(has_cue(cue, clause) for cue in ("inquiry", "withdraw", *others))
+
+    asking = list(filter(belongs, phrases_of(text)))
     return [order.order_id for order in orders_named(turn, "".join(asking), task).orders] if asking else []
 
 

@@ -12,11 +12,17 @@ from nodes.language.topics import Topic
 
 _CUES = Patterns(__package__, "cues.toml")
 _AFTER_A_CLAUSE = re.compile(r"(?<=[，。；！？\n])|(?<=[,.;!?])(?!\d)")
+_AFTER_A_PHRASE = re.compile(rf"{_AFTER_A_CLAUSE.pattern}|(?<=[\u3400-\u9fff] )(?=[\u3400-\u9fff])")
 
 
 def clauses_of(text: str) -> list[str]:
     """Each with the mark that ends it."""
     return [clause for clause in _AFTER_A_CLAUSE.split(text) if clause.strip()]
+
+
+def phrases_of(text: str) -> list[str]:
+    """Clauses, counting the spaces that Chinese chat has in place of commas."""
+    return [phrase for phrase in _AFTER_A_PHRASE.split(text) if phrase.strip()]
 
 
 def has_cue(name: str, text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from nodes.dialogue.interpreting import follow_ups, requests, subjects
+from nodes.dialogue.interpreting import follow_ups, remedies, requests, subjects
 from nodes.language.reader import Request
 from nodes.language.topics import Topic
 from nodes.turn import Turn
@@ -12,7 +12,13 @@ _RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
     follow_ups.same_question_again,
     follow_ups.that_one_too,
     follow_ups.carrying_on,
+    remedies.another_remedy,
+    remedies.taking_it_back,
+    remedies.whether_one_was_made,
     follow_ups.about_a_request,
+    remedies.the_money_or_the_return,
+    remedies.nothing_to_ask_after,
+    remedies.a_replacement,
     requests.for_staff_to_do,
     requests.a_new_destination,
     subjects.only_a_statement,

@@ -4,12 +4,10 @@ from memory.customer.facts import Key
 from memory.text.addresses import find_address
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
-from nodes.dialogue.reading import clauses_of, has_cue, names_its_action
+from nodes.dialogue.reading import has_cue, names_its_action, phrases_of
 from nodes.dialogue.records import ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
 from nodes.language.reader import Request
-from nodes.language.slots import (
-    read_reason,
-)
+from nodes.language.slots import read_reason
 from nodes.language.statements import address_reference
 from nodes.language.topics import Topic
 from nodes.turn import Turn
@@ -64,7 +62,7 @@ def a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
         return None
     wanted = [
         topic
-        for clause in clauses_of(text)[-MOST_CLAUSES:]
+        for clause in phrases_of(text)[-MOST_CLAUSES:]
         for topic in (Topic.CANCEL, Topic.REFUND, Topic.EXCHANGE)
         if has_cue(topic.value, clause)
         and not has_cue("negates", clause)
