@@ -21,7 +21,7 @@ def progress(turn: Turn, task: Task) -> None:
     # During a task, "when will I get the money?" is about that task, so the rules answer it.
     about_the_task = turn.dialogue.task and not any(a.order_id == turn.dialogue.task.order_id for a in actions)
     if about_the_task and not task.order_id:
-        if answer_from_knowledge(turn, task.text):
+        if answer_from_knowledge(turn, task.text) or _quote_refund_time(turn, task):
             return
         if not actions:
             admit_not_knowing(turn)
@@ -29,8 +29,8 @@ def progress(turn: Turn, task: Task) -> None:
     for action in reversed(actions[:MOST_REPORTED]):
         report(turn, action)
     if actions:
-        if has_cue("asks_when", task.text) and not actions[0].address:
-            quote_knowledge(turn, turn.voice("lookup.refund_time") if actions[0].amount > 0 else task.text)
+        if actions[0].kind in ("refund", "cancel_order") and actions[0].is_live and actions[0].amount > 0:
+            _quote_refund_time(turn, task)
         turn.dialogue.matter = task.topic
         turn.reading.taken_as = Topic.CHANGE_ADDRESS if actions[0].address else turn.reading.taken_as
     elif task.not_found == "id":
@@ -75,6 +75,10 @@ def return_sent(turn: Turn, task: Task) -> None:
             heard(turn, case.model_copy(update={"stage": "in_transit", "due_at": None}))
             turn.writes.append(partial(record_parcel_sent, case_id=case.id, tracking_number=number, now=turn.now))
         turn.say("return.recorded", order=orders[0].order_id, number=number)
+
+
+def _quote_refund_time(turn: Turn, task: Task) -> bool:
+    return has_cue("asks_when", task.text) and quote_knowledge(turn, turn.voice("lookup.refund_time"))
 
 
 def _asked_after(turn: Turn, task: Task) -> list[Action]:

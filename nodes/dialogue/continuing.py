@@ -209,6 +209,8 @@ def _without_progress(turn: Turn, task: Task) -> Plan | None:
         task.stalls += 1
     if task.stalls >= STALLS_BEFORE_STAFF:
         return Plan(handoff="stalled")
+    if turn.proposal and reading.has("correction") and not returns_to_it:
+        turn.say("task.change_unclear")
     return Plan(advance=True) if task.topic in CHANGES else Plan(questions=[task])
 
 

@@ -138,6 +138,8 @@ def _take_swaps(
 
 def _take_reason(task: Task, text: str, *, asked: bool) -> None:
     reason = slots.read_reason(text, asked=asked) or _aside(task, text)
+    if reason and not reason.faulty and not asked and has_cue("prefers_money", reason.text):
+        reason = None
     # A later remark changes the reason only if it changes what the policy allows.
     if reason and (task.reason is None or reason.faulty):
         words = re.sub(rf"{re.escape(task.order_id)}[的里中\s]*", "", reason.text) if task.order_id else reason.text

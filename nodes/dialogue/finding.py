@@ -51,6 +51,8 @@ def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> 
     # An address, a tax number or a return's tracking number can look like an order id.
     expects_a_code = awaiting in ("address", "detail") or task.topic == Topic.RETURN_SENT
     unknown = match.unknown_id is not None and not expects_a_code
+    if len(ids) > 1 and task.topic in ACTION_KINDS:
+        ids = _in_the_asking_clause(turn, task, text) or ids
     if task.order_id is not None:
         if task.order_id in ids or not (unknown or _moves_to_another(match, text, awaiting)):
             return
@@ -61,8 +63,6 @@ def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> 
     if unknown:
         task.not_found, task.candidates = "id", []
     elif ids:
-        if len(ids) > 1 and task.topic in ACTION_KINDS:
-            ids = _in_the_asking_clause(turn, task, text) or ids
         narrowed = [order_id for order_id in ids if order_id in task.candidates]
         task.not_found, task.candidates = None, narrowed or ids
         if len(task.candidates) == 1:

@@ -13,6 +13,7 @@ from nodes.language.topics import Topic
 _CUES = Patterns(__package__, "cues.toml")
 _AFTER_A_CLAUSE = re.compile(r"(?<=[，。；！？\n])|(?<=[,.;!?])(?!\d)")
 _AFTER_A_PHRASE = re.compile(rf"{_AFTER_A_CLAUSE.pattern}|(?<=[\u3400-\u9fff] )(?=[\u3400-\u9fff])")
+_BEFORE_A_PART = re.compile(rf"{_AFTER_A_PHRASE.pattern}|(?= (?i:and|also|then|plus|but) |另外|还有|顺便|然后)")
 
 
 def clauses_of(text: str) -> list[str]:
@@ -23,6 +24,11 @@ def clauses_of(text: str) -> list[str]:
 def phrases_of(text: str) -> list[str]:
     """Clauses, counting the spaces that Chinese chat has in place of commas."""
     return [phrase for phrase in _AFTER_A_PHRASE.split(text) if phrase.strip()]
+
+
+def parts_of(text: str) -> list[str]:
+    """Phrases, cut again before a word such as "also". Joined, they give the text back."""
+    return [part for part in _BEFORE_A_PART.split(text) if part]
 
 
 def has_cue(name: str, text: str) -> bool:

@@ -8,11 +8,9 @@ from nodes.dialogue.interpreting import topic_of
 from nodes.dialogue.reading import has_cue
 from nodes.dialogue.recalling import pick_up, unfinished_task
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES, SOCIAL, Task
+from nodes.dialogue.separating import requests_by_goods
 from nodes.language.reader import Request
-from nodes.language.slots import (
-    match_items,
-    refers_back,
-)
+from nodes.language.slots import match_items, refers_back
 from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
 
@@ -23,6 +21,8 @@ _UNSETTLED = (Topic.UNRELATED, Topic.COMPLAINT)
 
 def start(turn: Turn, topic: Topic | None = None) -> Plan:
     dialogue, reading = turn.dialogue, turn.reading
+    if topic is None and len(reading.requests) == 1 and (several := requests_by_goods(turn)):
+        reading.understanding = replace(reading.understanding, requests=several, sure=True)
     if topic is None and not reading.sure and topic_of(turn, reading.requests[0]) in (reading.topic, *_UNSETTLED):
         _ask_the_model(turn)
     asked = [(topic, reading.text)] if topic else [(topic_of(turn, r), r.text) for r in reading.requests]

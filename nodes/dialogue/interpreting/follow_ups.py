@@ -71,7 +71,9 @@ def about_a_request(turn: Turn, request: Request) -> Topic | None:
 
 def about_the_order_in_hand(turn: Turn, request: Request) -> Topic | None:
     text, dialogue = request.text, turn.dialogue
-    says_little = request.topic in _SAYS_LITTLE or (not turn.reading.sure and request.topic not in CHANGES)
+    says_little = request.topic in (*_SAYS_LITTLE, Topic.STATEMENT) or (
+        not turn.reading.sure and request.topic not in CHANGES
+    )
     if not says_little or not turn.rows.orders or request.topic.intent == "order_status":
         return None
     if turn.last.reported_id and has_cue("asks_the_amount", text) and not orders_named(turn, text).orders:

@@ -3,6 +3,7 @@
 import re
 
 from memory.business.actions import Action
+from memory.business.records import Item, Order
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import has_cue, phrases_of
@@ -26,13 +27,27 @@ def another_remedy(turn: Turn, request: Request) -> Topic | None:
         return None
     offers = (phrase for phrase in phrases_of(text) if has_cue("send_me", phrase))
     lines = [line for line in order.lines if not task.picks or any(pick.line == line.key for pick in task.picks)]
-    names_a_variant = any(
-        variant.options != line.options
-        for phrase in offers
-        for line in lines
-        for variant in match_variants(phrase, turn.variants(order).get(line.key, []), line.options)
-    )
+    names_a_variant = any(_names_another_variant(turn, order, lines, phrase) for phrase in offers)
     return Topic.EXCHANGE if names_a_variant or has_cue("wants_a_replacement", text) else None
+
+
+def a_swap_of_own_goods(turn: Turn, request: Request) -> Topic | None:
+    """Talk of models and prices sounds like shopping, unless it says to exchange what one has for another."""
+    text = request.text
+    if request.topic != Topic.PRODUCT or not has_cue("exchange", text):
+        return None
+    if any(has_cue(cue, text) for cue in ("what_if", "negates", "asks_about_goods")):
+        return None
+    delivered = (order for order in orders_named(turn, text).orders if order.status == "delivered")
+    return Topic.EXCHANGE if any(_names_another_variant(turn, o, o.lines, text) for o in delivered) else None
+
+
+def the_money_to_come(turn: Turn, request: Request) -> Topic | None:
+    """While a refund is being arranged, "when is it on my card?" is not about a parcel."""
+    task, text = turn.dialogue.task, request.text
+    if task is None or task.topic not in (Topic.REFUND, Topic.CANCEL):
+        return None
+    return Topic.REFUND_PROGRESS if has_cue("awaits_money", text) and has_cue("asks_when", text) else None
 
 
 def a_replacement(turn: Turn, request: Request) -> Topic | None:
@@ -88,6 +103,14 @@ def whether_one_was_made(turn: Turn, request: Request) -> Topic | None:
     if not has_cue("asks_if_made", request.text) or has_cue("what_if", request.text):
         return None
     return Topic.EXCHANGE_PROGRESS if has_cue("exchange", request.text) else Topic.REFUND_PROGRESS
+
+
+def _names_another_variant(turn: Turn, order: Order, lines: list[Item], text: str) -> bool:
+    return any(
+        variant.options != line.options
+        for line in lines
+        for variant in match_variants(text, turn.variants(order).get(line.key, []), line.options)
+    )
 
 
 def _agreed(turn: Turn, text: str) -> list[Action]:

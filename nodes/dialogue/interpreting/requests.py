@@ -5,7 +5,7 @@ from memory.text.addresses import find_address
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import has_cue, names_its_action, phrases_of
-from nodes.dialogue.records import ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
+from nodes.dialogue.records import ABOUT_A_REQUEST, ACTION_KINDS, CHANGES, SOCIAL
 from nodes.language.reader import Request
 from nodes.language.slots import read_reason
 from nodes.language.statements import address_reference
@@ -13,7 +13,7 @@ from nodes.language.topics import Topic
 from nodes.turn import Turn
 
 MOST_CLAUSES = 8
-_EASILY_MISREAD = (Topic.WITHDRAW, Topic.PRODUCT, Topic.COMPLAINT, Topic.POLICY, *ABOUT_A_REQUEST)
+_EASILY_MISREAD = (Topic.WITHDRAW, Topic.PRODUCT, Topic.COMPLAINT, Topic.POLICY, *ABOUT_A_REQUEST, *SOCIAL)
 
 
 def for_staff_to_do(turn: Turn, request: Request) -> Topic | None:

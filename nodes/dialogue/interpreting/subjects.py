@@ -38,7 +38,9 @@ def about_memory(turn: Turn, request: Request) -> Topic | None:
 def only_a_statement(turn: Turn, request: Request) -> Topic | None:
     topic, text, reading = request.topic, request.text, turn.reading
     if not reading.facts:
-        return Topic.UNRELATED if topic == Topic.STATEMENT and orders_named(turn, text).orders else None
+        if topic != Topic.STATEMENT or has_cue("asks_the_tracking_number", text):
+            return None
+        return Topic.UNRELATED if reading.is_question or orders_named(turn, text).orders else None
     if topic in ACTION_KINDS:
         return None if names_its_action(request) else Topic.STATEMENT
     asks = reading.is_question or (reading.sure and topic in (Topic.TRACK, Topic.CHASE, Topic.COMPLAINT))

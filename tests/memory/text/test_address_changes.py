@@ -39,6 +39,8 @@ def test_an_address_in_a_running_sentence(message, address):
         (HANGZHOU, "门牌号是81号不是18号", "杭州市西湖区文竹路81号2栋502室"),
         (HANGZHOU, "不是502，是503", "杭州市西湖区文竹路18号2栋503室"),
         (DOVER, "apartment 4B, not 4A", "12 Fern Street, Apt 4B, Dover, DE 19901"),
+        (HANGZHOU, "写错啦 是2栋905", "杭州市西湖区文竹路18号2栋905室"),
+        (HANGZHOU, "应该是6栋1203", "杭州市西湖区文竹路18号6栋1203室"),
         (HANGZHOU, "加上3单元", "杭州市西湖区文竹路18号2栋3单元502室"),
         (HANGZHOU, "是3栋不是2栋", "杭州市西湖区文竹路18号3栋502室"),
         (HANGZHOU, "房间号写错了，应该是602", "杭州市西湖区文竹路18号2栋602室"),

@@ -88,3 +88,21 @@ def test_the_same_address_serves_the_next_order(customer):
     customer.say("炒锅改寄到山西省太原市小店区试验街5号", "确认")
     proposal = customer.say("风扇也一样").pending_action
     assert (proposal["order_id"], proposal["address"]) == (fan, "山西省太原市小店区试验街5号")
+
+
+def test_the_reason_outlasts_a_change_of_remedy(customer):
+    customer.has("BOOTS-8")
+    proposal = customer.say("the boots pinch, swap them for a 9", "actually I'd rather have the money").pending_action
+    assert proposal["reason"] == "the boots pinch"
+
+
+def test_talk_of_the_price_does_not_make_an_exchange_a_product_question(customer):
+    customer.has("SHIRT-M")
+    assert customer.say("衬衫想换成XL的，贵多少我补").pending_action["amount"] == "-15.00"
+
+
+def test_asking_when_the_money_would_come_leaves_the_proposal_open(customer):
+    customer.has("PAN-1")
+    proposal = customer.say("炒锅退货，不喜欢").pending_action
+    reply = customer.say("那钱几天能到我卡上")
+    assert ("3个工作日" in reply.answer, reply.pending_action) == (True, proposal)

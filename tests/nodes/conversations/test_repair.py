@@ -171,3 +171,14 @@ def test_a_no_can_come_with_another_request(customer):
 def test_the_same_request_and_reason_can_be_had_for_another_item(customer, orders):
     proposal = customer.say("炒锅退货，用不上", "确认", "风扇也是，同样的原因").pending_action
     assert (proposal["order_id"], proposal["reason"]) == (orders[1], "用不上")
+
+
+def test_a_correction_that_is_not_understood_says_that_nothing_changed(customer, orders):
+    proposal = customer.say("炒锅退货，买重复了").pending_action
+    reply = customer.say("应该是上面写的内个")
+    assert (reply.pending_action, "原来的" in reply.answer) == (proposal, True)
+
+
+def test_a_request_after_sarcasm_is_no_pleasantry(customer):
+    tent = customer.has("TENT-1")
+    assert customer.say("tent came torn. great job, thanks a lot. refund.").pending_action["order_id"] == tent

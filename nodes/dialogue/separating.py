@@ -1,0 +1,94 @@
+"""Requests that share a message and are told apart by their goods: "the lamp goes back, swap the shirt for an L"."""
+
+from dataclasses import dataclass
+
+from nodes.dialogue.finding import orders_named
+from nodes.dialogue.reading import has_cue, parts_of
+from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS
+from nodes.language.reader import Request
+from nodes.language.slots import match_items
+from nodes.language.topics import Topic
+from nodes.turn import Turn
+
+MOST_PARTS = 10
+_UNDOING = {Topic.REFUND, Topic.CANCEL}
+
+
+@dataclass
+class _Passage:
+    text: str
+    # Pairs of an order's id and a line's key.
+    goods: set[tuple[str, str]]
+    topic: Topic | None = None
+
+    def absorb(self, other: "_Passage") -> None:
+        self.text, self.goods, self.topic = self.text + other.text, self.goods | other.goods, self.topic or other.topic
+
+    def shares_an_order(self, other: "_Passage") -> bool:
+        return not {order for order, _ in self.goods}.isdisjoint(order for order, _ in other.goods)
+
+
+def requests_by_goods(turn: Turn) -> tuple[Request, ...]:
+    """Actions first; none unless there are several. The reader cannot do this, since it does not know the goods."""
+    text = turn.reading.text
+    parts = parts_of(text)
+    if not 2 <= len(parts) <= MOST_PARTS or has_cue("what_if", text) or not _actions_named(text):
+        return ()
+    passages = _by_goods(turn, parts)
+    if len(passages) < 2:
+        return ()
+    matters: list[_Passage] = []
+    for passage in passages:
+        passage.topic = _asked_for(turn, passage.text)
+        if matters and _one_matter(matters[-1], passage):
+            matters[-1].absorb(passage)
+        else:
+            matters.append(passage)
+    requests = [Request(matter.topic, matter.text.strip(), 1.0) for matter in matters if matter.topic]
+    return tuple(sorted(requests, key=lambda request: request.topic not in ACTION_KINDS)) if len(requests) > 1 else ()
+
+
+def _by_goods(turn: Turn, parts: list[str]) -> list[_Passage]:
+    passages: list[_Passage] = []
+    for part in parts:
+        named = _Passage(part, _goods_named(turn, part))
+        if passages and not (named.goods and passages[-1].goods and named.goods.isdisjoint(passages[-1].goods)):
+            passages[-1].absorb(named)
+        else:
+            passages.append(named)
+    return passages
+
+
+def _goods_named(turn: Turn, text: str) -> set[tuple[str, str]]:
+    match = orders_named(turn, text)
+    if match.by not in ("product", "id", "digits"):
+        return set()
+    return {
+        (order.order_id, each.key)
+        for order in match.orders
+        for each in match_items(text, order.lines).picks or order.lines
+    }
+
+
+def _asked_for(turn: Turn, text: str) -> Topic | None:
+    understanding = turn.services.reader.read(text)
+    topic, named = understanding.requests[0].topic, _actions_named(text)
+    if understanding.sure and (topic in ABOUT_A_PARCEL | ABOUT_A_REQUEST) and has_cue("plainly_asks", text):
+        return topic
+    if has_cue("negates", text) and not (understanding.sure and topic in named):
+        return None
+    if topic in named:
+        return topic
+    return named[0] if len(named) == 1 and not understanding.question else None
+
+
+def _actions_named(text: str) -> list[Topic]:
+    return [topic for topic in ACTION_KINDS if has_cue(topic.value, text)]
+
+
+def _one_matter(first: _Passage, second: _Passage) -> bool:
+    """Goods with no request of their own belong to a list, and one order's goods go back together."""
+    if first.topic is None or second.topic is None:
+        return True
+    alike = first.topic == second.topic or {first.topic, second.topic} == _UNDOING
+    return alike and first.shares_an_order(second)

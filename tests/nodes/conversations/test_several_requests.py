@@ -1,0 +1,45 @@
+"""One message that asks for more than one thing."""
+
+import pytest
+
+
+@pytest.mark.parametrize("together", [True, False], ids=["one order", "two orders"])
+def test_each_of_the_goods_gets_its_own_remedy(customer, together):
+    for items in [("PAN-1", "SHIRT-M")] if together else [("PAN-1",), ("SHIRT-M",)]:
+        customer.has(*items)
+    customer.say("炒锅用不上要退，衬衫紧了换L", "确认", "确认")
+    assert [(action.kind, action.items[0].sku) for action in customer.actions] == [
+        ("refund", "PAN-1"),
+        ("exchange", "SHIRT-M"),
+    ]
+
+
+def test_each_order_keeps_its_own_reason(customer):
+    customer.has("PAN-1")
+    customer.has("FAN-白色")
+    customer.say("炒锅掉漆了要退，风扇买多了也退", "确认", "确认")
+    assert [action.faulty for action in customer.actions] == [True, False]
+
+
+def test_goods_of_one_order_go_back_together(customer):
+    customer.has("PAN-1", "FAN-白色")
+    assert customer.say("炒锅退掉，风扇也退掉，都用不上").pending_action["amount"] == "230.00"
+
+
+def test_a_parcel_that_is_asked_after_is_not_cancelled(customer):
+    candle = customer.has("CANDLE-cedar", status="paid")
+    customer.has("TENT-1", status="shipped", tracking=["Left the Fargo hub"])
+    assert "Fargo" in customer.say("cancel the candle and also tell me where the tent is").answer
+    assert customer.say("yes").awaiting is None
+    assert customer.outcomes == [("cancel_order", candle, "18.00", "done")]
+
+
+def test_a_correction_that_names_both_orders_moves_to_the_unwanted_one(customer):
+    customer.has("PAN-1", status="paid")
+    fan = customer.has("FAN-白色", status="paid")
+    assert customer.say("炒锅取消", "不对，炒锅还要的，是风扇不要了").pending_action["order_id"] == fan
+
+
+def test_two_questions_about_the_rules_both_get_their_passage(customer):
+    reply = customer.say("what does shipping cost? and how long is the warranty")
+    assert [source.title for source in reply.sources] == ["Shipping fee", "Warranty"]
