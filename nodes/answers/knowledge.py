@@ -18,6 +18,20 @@ def answer_from_knowledge(turn: Turn, question: str) -> bool:
     return _quote_each(turn, question) or _quote(turn, found)
 
 
+def answer_follow_up(turn: Turn, earlier: str, question: str) -> bool:
+    """A question that makes sense only after the earlier one. The passage may not cover it, and the reply says so."""
+    found = [passage for passage in _search(turn, f"{question}\n{earlier}") if passage.answers] or _search(
+        turn, earlier
+    )
+    if found and say_by_model(turn, question, [f"{passage.title}\n{passage.text}" for passage in found], public=True):
+        _cite(turn, found[:1])
+    elif _quote(turn, found):
+        turn.say("unknown.beyond_the_rule")
+    else:
+        return False
+    return True
+
+
 def quote_knowledge(turn: Turn, question: str, *, touching: set[str] | None = None) -> bool:
     """The same without the model. With `touching`, only a passage that has one of these terms will do."""
     found = _search(turn, question)

@@ -46,6 +46,9 @@ def parcel(turn: Turn, task: Task) -> None:
     if task.topic == Topic.ORDER_DETAILS and not aspects & {"tracking_number", "carrier", "arrival", "dispatch"}:
         _details(turn, order, aspects)
         return
+    asks_who_will_carry_it = aspects == {"carrier"} and not order.carrier and order.status in ("unpaid", "paid")
+    if asks_who_will_carry_it and quote_knowledge(turn, task.text):
+        return
     turn.say_text(order_status(turn.voice, order))
     wait = _wait(turn, order)
     if task.topic in (Topic.CHASE, Topic.NOT_RECEIVED):

@@ -78,7 +78,9 @@ def _tell(turn: Turn, question: str, products: list[Product], *, named: bool) ->
             _price_and_stock(turn, variants if lists_all else match_variants(question, variants) or variants)
     elif not _features(turn, question, [variants[0] for variants in families], named=named):
         return
+    asked_for = match_variants(question, families[0])
     turn.dialogue.product_sku = families[0][0].sku
+    turn.dialogue.variant_sku = asked_for[0].sku if len(asked_for) == 1 else None
     turn.draft.sources += [Source(source=variants[0].family, title=variants[0].title) for variants in families]
 
 
@@ -136,7 +138,8 @@ def _features(turn: Turn, question: str, products: list[Product], *, named: bool
     if described and say_by_model(turn, question, [f"{p.title}\n{p.description}" for p in described], public=True):
         return True
     # A description that only may hold the answer is worth quoting when it is surely this product's that is wanted.
-    if not described or not (covered or named or (turn.reading.sure and turn.reading.has("points_at_it"))):
+    goes_on = turn.dialogue.last_topic == Topic.PRODUCT and turn.reading.has("goes_on")
+    if not described or not (covered or named or goes_on or (turn.reading.sure and turn.reading.has("points_at_it"))):
         admit_not_knowing(turn)
         return False
     for each in described:

@@ -1,5 +1,7 @@
 """What the agent remembers: noting it, and saying it back."""
 
+from itertools import takewhile
+
 from memory.customer.facts import Key
 from memory.customer.search import search_messages
 from memory.session.transcript import latest_staff_messages
@@ -56,16 +58,17 @@ def recall_promise(turn: Turn, task: Task) -> None:
     noted = [f for f in turn.rows.facts if f.key.startswith("promise:") and f.value not in in_cases]
     for fact in noted[-MOST_PROMISES:]:
         turn.say("memory.promised", day=turn.voice.day(fact.created_at), text=mask(fact.value))
-    if open_promises or noted:
-        return
-    if promises:
+    if promises and not open_promises and not noted:
         report_case(turn, promises[0])
         return
     with turn.services.database.connection() as conn:
         said = latest_staff_messages(conn, turn.user_id, MOST_PROMISES)
-    for message in reversed(said):
+    # What staff said after a promise may have changed it.
+    promised = in_cases | {fact.value for fact in noted}
+    since = list(takewhile(lambda message: not any(text and text in message.text for text in promised), said))
+    for message in reversed(since):
         turn.say("memory.promised", day=turn.voice.day(message.at), text=mask(message.text))
-    if not said:
+    if not (said or open_promises or noted):
         turn.say("memory.no_promise")
         turn.offer_staff()
 

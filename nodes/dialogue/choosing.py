@@ -3,8 +3,8 @@
 from memory.business.actions import ActionItem
 from memory.business.assessment import Ledger
 from memory.business.records import Item, Order
-from nodes.dialogue.filling import reread_items
 from nodes.dialogue.finding import likely_orders, suits
+from nodes.dialogue.picking import reread_items
 from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Pick, Task
 from nodes.language.slots import match_items
 from nodes.reply import Choice

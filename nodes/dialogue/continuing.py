@@ -6,7 +6,7 @@ from nodes.dialogue.finding import orders_named
 from nodes.dialogue.interpreting import topic_of
 from nodes.dialogue.interpreting.remedies import another_remedy
 from nodes.dialogue.reading import clauses_of, has_cue
-from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
+from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_GOODS, ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
 from nodes.dialogue.starting import new_task, one_task_an_order
 from nodes.language.slots import read_reason
 from nodes.language.topics import Topic
@@ -78,7 +78,9 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     reading = turn.reading
     topic = topic_of(turn, reading.requests[0])
     if task is turn.dialogue.parked and topic in ACTION_KINDS and not task.is_like(topic):
-        return reading.has(topic.value)
+        return reading.has(topic.value) or another_remedy(turn, reading.requests[0]) is not None
+    if task is turn.dialogue.parked and _answers_the_refusal(turn, task):
+        return False
     if task.is_like(topic):
         is_its_own_request = reading.has("also") or (topic != task.topic and reading.has(topic.value))
         return is_its_own_request and _names_another_order(turn, task)
@@ -87,7 +89,7 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     # A yes with more words is asked about again, whatever else its words resemble.
     if awaiting == "confirmation" and reading.has("confirms") and not reading.is_question and topic not in ACTION_KINDS:
         return False
-    if topic == Topic.PRODUCT and _names_another_variant(turn, task):
+    if topic in (Topic.PRODUCT, Topic.UNRELATED) and _names_another_variant(turn, task):
         return False
     if topic in CHANGES:
         # "Cancel it" in answer to a proposal is a no, not a new request.
@@ -107,6 +109,16 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
         return reading.has("inquiry")
     asks_to_change_this = task.topic in ACTION_KINDS and reading.has(task.topic.value) and reading.has("only")
     return (reading.is_question or (reading.sure and reading.has("inquiry"))) and not asks_to_change_this
+
+
+def _answers_the_refusal(turn: Turn, task: Task) -> bool:
+    """Some are questions only in form: "even though it's mouldy?", "can the mug go there, then?"."""
+    reading = turn.reading
+    if reading.has("what_if"):
+        return False
+    if task.topic == Topic.CHANGE_ADDRESS:
+        return reading.has("likewise") and _names_another_order(turn, task)
+    return task.topic in ABOUT_GOODS and (reason := read_reason(reading.text)) is not None and reason.faulty
 
 
 def _names_another_variant(turn: Turn, task: Task) -> bool:
@@ -171,6 +183,10 @@ def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
         return Plan(questions=tasks)
     if task is dialogue.parked:
         dialogue.tasks = tasks
+    elif filled.order_id != task.order_id and any(t.order_id == filled.order_id for t in dialogue.tasks[1:]):
+        # That order has a request of its own in the queue.
+        dialogue.tasks = [waiting for waiting in dialogue.tasks[1:] if waiting.order_id == filled.order_id]
+        reading.taken_as = dialogue.tasks[0].topic
     else:
         dialogue.tasks[:1] = tasks
     return Plan([new_task(turn, topic, text) for topic, text in _other_questions(turn, task)], advance=True)

@@ -1,15 +1,19 @@
 """Which order is meant: from the message, then the session, then memory and the customer's orders."""
 
+import re
 from contextlib import suppress
 
 from memory.business.assessment import bar_to
+from memory.business.catalogue import family_of_sku
 from memory.business.records import Order
 from memory.business.shop import ShopRefused, ShopUnavailable
-from nodes.dialogue.reading import has_cue, phrases_of
-from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Awaiting, Task
-from nodes.language.slots import OrderMatch, match_orders, refers_back, refers_to_first
+from nodes.dialogue.reading import has_cue, phrases_of, replaces_goods, without_cue
+from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_GOODS, ACTION_KINDS, Awaiting, Task
+from nodes.language.slots import OrderMatch, match_items, match_orders, refers_back, refers_to_first
 from nodes.language.topics import Topic
 from nodes.turn import Turn
+
+_TAIL = re.compile(r"(?<![0-9A-Za-z])[0-9]{4,6}(?![0-9A-Za-z室号房元块.])")
 
 
 def orders_named(turn: Turn, text: str, task: Task | None = None) -> OrderMatch:
@@ -20,7 +24,13 @@ def orders_named(turn: Turn, text: str, task: Task | None = None) -> OrderMatch:
 
     found = match()
     selected = turn.order(turn.dialogue.selected_order)
-    if selected and not found.orders and has_cue("elliptical", text):
+    if selected and not found.orders and has_cue("correction", text):
+        # "No, 1034" gives an order's last digits without saying so.
+        ends = tuple(_TAIL.findall(text))
+        if ending := [order for order in turn.rows.orders if ends and order.order_id.endswith(ends)]:
+            return OrderMatch(ending, "digits")
+    asks_again = has_cue("correction", text) and turn.dialogue.last_topic in ABOUT_A_PARCEL and not turn.dialogue.task
+    if selected and not found.orders and (asks_again or has_cue("elliptical", text)):
         # "And the white one?" leaves out the product that was just talked about.
         text = " ".join([text, *(line.title for line in selected.lines)])
         alike = match()
@@ -47,12 +57,16 @@ def known_codes(turn: Turn) -> list[str]:
 
 def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> None:
     match = orders_named(turn, text, task)
+    if len(match.orders) > 1 and has_cue("compared_with", text):
+        match = orders_named(turn, without_cue("compared_with", text), task)
     ids = [order.order_id for order in match.orders]
     # An address, a tax number or a return's tracking number can look like an order id.
     expects_a_code = awaiting in ("address", "detail") or task.topic == Topic.RETURN_SENT
     unknown = match.unknown_id is not None and not expects_a_code
     if len(ids) > 1 and task.topic in ACTION_KINDS:
         ids = _in_the_asking_clause(turn, task, text) or ids
+    if len(ids) > 1 and task.order_id in ids and match.by == "product" and replaces_goods(text):
+        ids = _other_goods(turn, task, text, ids) or ids
     if task.order_id is not None:
         if task.order_id in ids or not (unknown or _moves_to_another(match, text, awaiting)):
             return
@@ -82,10 +96,22 @@ def _in_the_asking_clause(turn: Turn, task: Task, text: str) -> list[str]:
     def belongs(clause: str) -> bool:
         if has_cue(task.topic.value, clause):
             return not has_cue("negates", clause)
-        return is_a_list and not any(has_cue(cue, clause) for cue in ("inquiry", "withdraw", *others))
+        return is_a_list and not any(has_cue(cue, clause) for cue in ("inquiry", "withdraw", "leaves_alone", *others))
 
     asking = list(filter(belongs, phrases_of(text)))
     return [order.order_id for order in orders_named(turn, "".join(asking), task).orders] if asking else []
+
+
+def _other_goods(turn: Turn, task: Task, text: str, ids: list[str]) -> list[str]:
+    """Those of the orders that hold named goods which the task's own order lacks."""
+
+    def titles(order_id: str | None) -> set[str]:
+        lines = order.lines if (order := turn.order(order_id)) else []
+        named = {pick.key for pick in match_items(text, lines).picks}
+        return {line.title for line in lines if line.key in named}
+
+    own = titles(task.order_id)
+    return [order_id for order_id in ids if titles(order_id) - own]
 
 
 def _moves_to_another(match: OrderMatch, text: str, awaiting: Awaiting | None) -> bool:
@@ -128,9 +154,25 @@ def _remembered(turn: Turn, task: Task) -> list[str | None]:
         return []
     if dialogue.first_order and refers_to_first(said):
         return [dialogue.first_order]
+    if (
+        dialogue.last_topic == Topic.PRODUCT
+        and task.topic == Topic.EXCHANGE
+        and (holding := _holding_the_product(turn))
+    ):
+        return [*holding]
     if dialogue.selected_order or not (task.topic == Topic.RESUME or refers_back(said)):
         return [dialogue.selected_order]
     return [earlier.selected_order for earlier in turn.earlier]
+
+
+def _holding_the_product(turn: Turn) -> list[str]:
+    """The one order with the product that was just asked about, if there is just one."""
+    if turn.dialogue.product_sku is None:
+        return []
+    with turn.services.database.connection() as conn:
+        skus = {variant.sku for variant in family_of_sku(conn, turn.dialogue.product_sku)}
+    holding = [order.order_id for order in turn.rows.orders if any(line.sku in skus for line in order.lines)]
+    return holding if len(holding) == 1 else []
 
 
 def suits(turn: Turn, task: Task, order: Order) -> bool:

@@ -13,7 +13,9 @@ from nodes.language.topics import Topic
 _CUES = Patterns(__package__, "cues.toml")
 _AFTER_A_CLAUSE = re.compile(r"(?<=[，。；！？\n])|(?<=[,.;!?])(?!\d)")
 _AFTER_A_PHRASE = re.compile(rf"{_AFTER_A_CLAUSE.pattern}|(?<=[\u3400-\u9fff] )(?=[\u3400-\u9fff])")
-_BEFORE_A_PART = re.compile(rf"{_AFTER_A_PHRASE.pattern}|(?= (?i:and|also|then|plus|but) |另外|还有|顺便|然后)")
+_BEFORE_A_JOINT = r"(?= (?i:and|also|then|plus|but) |另外|还有|顺便|然后)"
+_BEFORE_A_NUMBERED_POINT = r"(?<=[\s:：])(?=\(?[1-5][).、）](?!\d))"
+_BEFORE_A_PART = re.compile(rf"{_AFTER_A_PHRASE.pattern}|{_BEFORE_A_JOINT}|{_BEFORE_A_NUMBERED_POINT}")
 
 
 def clauses_of(text: str) -> list[str]:
@@ -33,6 +35,17 @@ def parts_of(text: str) -> list[str]:
 
 def has_cue(name: str, text: str) -> bool:
     return _CUES[name].search(fold(text)) is not None
+
+
+def without_cue(name: str, text: str) -> str:
+    """The folded text, less the cue's words."""
+    return _CUES[name].sub(" ", fold(text))
+
+
+def replaces_goods(text: str) -> bool:
+    """A correction that names both the old goods and new ones means the new."""
+    corrects = has_cue("correction", text) or has_cue("leaves_alone", text)
+    return corrects and not any(has_cue(cue, text) for cue in ("also", "joined", "both"))
 
 
 def names_its_action(request: Request) -> bool:

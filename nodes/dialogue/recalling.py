@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memory.business.records import Order
-from nodes.dialogue.filling import take_items
+from nodes.dialogue.picking import take_items
 from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Dialogue, Grievance, Pick, Task
 from nodes.language.topics import Topic
 from nodes.turn import Turn
@@ -11,13 +11,13 @@ from nodes.turn import Turn
 GRIEVANCES_KEPT = 10
 
 
-def unfinished_task(turn: Turn, order_id: str | None = None) -> Task | None:
+def unfinished_task(turn: Turn, order_id: str | None = None, *, despite_other_matters: bool = False) -> Task | None:
     """The task that was left open last, unless the customer has turned to another matter since."""
     for dialogue in _latest_first(turn):
         task = dialogue.task or dialogue.unfinished
         if task and task.topic in ACTION_KINDS and order_id in (None, task.order_id) and not _overtaken(turn, task):
             return task
-        if order_id is None and dialogue.selected_order:
+        if order_id is None and dialogue.selected_order and not despite_other_matters:
             return None
     return None
 

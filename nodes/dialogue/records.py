@@ -117,6 +117,10 @@ class Dialogue(BaseModel):
     matter: Topic | None = None
     last_topic: Topic | None = None
     product_sku: str | None = None
+    # Set when the question was about one variant of that product.
+    variant_sku: str | None = None
+    # The last question that the documents answered, for "and if I'm under?" to lean on.
+    rule_asked: str | None = None
     grievances: list[Grievance] = []
     # An address that came in the last message, with no request to go with it yet.
     loose_address: str | None = None

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
+from memory.text.addresses import find_address
 from nodes.dialogue.finding import orders_named
-from nodes.dialogue.reading import has_cue, parts_of
+from nodes.dialogue.reading import has_cue, parts_of, without_cue
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS
 from nodes.language.reader import Request
 from nodes.language.slots import match_items
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
-MOST_PARTS = 10
+MOST_PARTS = 14
 _UNDOING = {Topic.REFUND, Topic.CANCEL}
 
 
@@ -83,6 +84,9 @@ def _asked_for(turn: Turn, text: str) -> Topic | None:
 
 
 def _actions_named(text: str) -> list[Topic]:
+    if has_cue("sends_somewhere", text) and (address := find_address(text)):
+        rest = without_cue("sends_somewhere", text.replace(address, " "))
+        return [t for t in ACTION_KINDS if t == Topic.CHANGE_ADDRESS or has_cue(t.value, rest)]
     return [topic for topic in ACTION_KINDS if has_cue(topic.value, text)]
 
 

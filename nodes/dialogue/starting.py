@@ -21,7 +21,7 @@ _UNSETTLED = (Topic.UNRELATED, Topic.COMPLAINT)
 
 def start(turn: Turn, topic: Topic | None = None) -> Plan:
     dialogue, reading = turn.dialogue, turn.reading
-    if topic is None and len(reading.requests) == 1 and (several := requests_by_goods(turn)):
+    if topic is None and len(several := requests_by_goods(turn)) > len(reading.requests):
         reading.understanding = replace(reading.understanding, requests=several, sure=True)
     if topic is None and not reading.sure and topic_of(turn, reading.requests[0]) in (reading.topic, *_UNSETTLED):
         _ask_the_model(turn)
@@ -39,7 +39,7 @@ def start(turn: Turn, topic: Topic | None = None) -> Plan:
         for task in changes:
             pick_up(turn, task)
         turn.close_proposal()
-        dialogue.tasks = changes
+        dialogue.tasks = [*changes, *_put_off(turn, changes)][:MOST_TASKS]
         return Plan(questions, advance=True)
     if dialogue.task and dialogue.task.not_found and not all(task.topic in SOCIAL for task in questions):
         # It never found its order, and the customer has moved on.
@@ -84,6 +84,14 @@ def _comes_on_top(turn: Turn, changes: list[Task]) -> bool:
     return all(task.order_id not in (None, current.order_id) for task in changes) and not turn.reading.has("give_up")
 
 
+def _put_off(turn: Turn, changes: list[Task]) -> list[Task]:
+    """After "first cancel the socks", the task that it interrupted comes back."""
+    if not turn.reading.has("first_of_all") or turn.reading.has("give_up"):
+        return []
+    taken = {task.order_id for task in changes}
+    return [task for task in turn.dialogue.tasks if task.order_id and task.order_id not in taken and None not in taken]
+
+
 def _are_different_goods(titles: list[str]) -> bool:
     """Two titles that end alike, such as two kinds of phone case, may both answer to one name."""
     return len(titles) > 1 and len({title.lower()[-2:] for title in titles}) == len(titles)
@@ -100,9 +108,10 @@ def _ask_the_model(turn: Turn) -> None:
 def _resumed(turn: Turn, task: Task) -> Task | None:
     """The task that "that refund" or "the same problem" goes back to."""
     asks_after_it = task.topic in ABOUT_A_REQUEST and refers_back(task.text)
-    if task.topic != Topic.RESUME and not asks_after_it:
+    left_it_open = has_cue("carry_on", task.text) and task.topic in ABOUT_A_REQUEST | ACTION_KINDS.keys()
+    if task.topic != Topic.RESUME and not asks_after_it and not (left_it_open and task.order_id is None):
         return None
-    left = unfinished_task(turn, task.order_id)
+    left = unfinished_task(turn, task.order_id, despite_other_matters=left_it_open)
     if left is not None and (task.topic == Topic.RESUME or left.topic.intent == task.topic.intent):
         newer = [action for action in turn.rows.actions if action.was_agreed and action.created_at > left.started_at]
         return None if asks_after_it and newer else left.model_copy(deep=True, update={"stalls": 0})

@@ -7,8 +7,9 @@ from memory.customer.facts import Key
 from nodes.dialogue.choosing import order_for, picked_item, settle_picks
 from nodes.dialogue.recalling import known_grievance, note_grievance
 from nodes.dialogue.records import Pick, Task
-from nodes.language.slots import match_swaps
+from nodes.language.slots import match_swaps, match_variants
 from nodes.language.statements import usual_size_wanted
+from nodes.language.topics import Topic
 from nodes.reply import Choice
 from nodes.tasks.proposing import propose, refuse
 from nodes.turn import Turn
@@ -65,8 +66,13 @@ def _choices(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product
 
 def _unsaid(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product]:
     variants, bought = ledger.variants[pick.line], ledger.bought(pick.line)
+    just_asked_about = turn.dialogue.last_topic == Topic.PRODUCT and turn.dialogue.variant_sku
+    if seen := [variant for variant in variants if variant.sku == just_asked_about and variant != bought]:
+        return seen
     if bought and task.reason and task.reason.faulty:
         return [bought]
+    if turn.reading.has("about_color") and turn.reading.has("favourite") and (color := turn.fact(Key.COLOR)):
+        return match_variants(color.value, variants, ledger.lines[pick.line].options) or variants
     sizes = {fact.value.lower() for key in _SIZES if (fact := turn.fact(key))}
     current = ledger.lines[pick.line].options
     changes = {

@@ -50,7 +50,8 @@ def cancel(turn: Turn, task: Task) -> None:
         return
     said = " ".join(task.words)
     # "I don't want it" means a return once the goods are there.
-    if order.status == "delivered" and (has_cue("says_refund", said) or not has_cue("says_cancel", said)):
+    is_there = order.status == "delivered" or (order.status == "shipped" and task.arrived)
+    if is_there and (has_cue("says_refund", said) or not has_cue("says_cancel", said)):
         task.topic = Topic.REFUND
         refund(turn, task)
     else:

@@ -17,6 +17,7 @@ def proposal_text(voice: Voice, action: Action, order: Order) -> str:
             reason = mask(action.reason or "", keep=[order.order_id]).rstrip("。.")
             goods = voice.goods(action.items)
             what = voice("proposal.refund", order=order.order_id, goods=goods, amount=amount, reason=reason)
+            what = voice.sentences(what, voice("proposal.discounted") if _is_discounted(action, order) else "")
         case "exchange":
             swaps = swaps_text(voice, action)
             what = voice.sentences(
@@ -72,6 +73,11 @@ def _swap(voice: Voice, item: ActionItem) -> str:
     return voice(
         "proposal.swap", goods=voice.goods([item]), variant=voice.variant(item.new_options or {}) or item.new_sku
     )
+
+
+def _is_discounted(action: Action, order: Order) -> bool:
+    prices = {line.key: line.price for line in order.lines}
+    return 0 < action.amount < sum(prices.get(item.line, 0) * item.quantity for item in action.items)
 
 
 def _difference(action: Action) -> str:

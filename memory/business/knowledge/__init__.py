@@ -9,6 +9,7 @@ from memory.business.knowledge.documents import (
     replace_document,
 )
 from memory.business.knowledge.search import Found, search_knowledge
+from memory.business.knowledge.vocabulary import names_a_subject
 
 __all__ = [
     "Document",
@@ -16,6 +17,7 @@ __all__ = [
     "Passage",
     "index_knowledge",
     "list_documents",
+    "names_a_subject",
     "remove_document",
     "replace_document",
     "search_knowledge",

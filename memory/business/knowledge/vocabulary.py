@@ -43,6 +43,10 @@ def concepts(text: str) -> list[str]:
     return [_term(name) for clause in _CLAUSE_END.split(text) for name in _names(list(_phrases(words(clause))))]
 
 
+def names_a_subject(text: str) -> bool:
+    return any(map(is_subject, concepts(text)))
+
+
 def is_subject(concept: str) -> bool:
     return concept.removeprefix("@") not in _vocabulary().aspects
 

@@ -9,9 +9,12 @@ from nodes.turn import Turn
 
 _RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
     subjects.about_memory,
+    subjects.only_supposing,
     follow_ups.same_question_again,
+    follow_ups.more_on_that_rule,
     follow_ups.that_one_too,
     follow_ups.carrying_on,
+    follow_ups.the_address_that_was_asked_for,
     remedies.another_remedy,
     remedies.the_money_to_come,
     remedies.taking_it_back,

@@ -1,5 +1,7 @@
 """Messages that lean on what came before."""
 
+from memory.business.knowledge import names_a_subject
+from memory.text.addresses import find_address
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import known_codes, orders_named
 from nodes.dialogue.reading import has_cue, names_its_action
@@ -19,18 +21,52 @@ from nodes.turn import Turn
 
 # Topics that a short follow-up is read as when it is read alone.
 _SAYS_LITTLE = (Topic.PRODUCT, Topic.UNRELATED, Topic.ACKNOWLEDGE, Topic.RECALL)
+LONGEST_FOLLOW_UP_BYTES = 48
+LONGEST_NAME_BYTES = 18
 
 
 def same_question_again(turn: Turn, request: Request) -> Topic | None:
     """After one parcel's status, "and the mat?" asks for the mat's."""
-    before = turn.dialogue.last_topic
-    if not has_cue("elliptical", request.text) or names_its_action(request) or has_cue("inquiry", request.text):
+    before, text = turn.dialogue.last_topic, request.text
+    if names_its_action(request) or has_cue("inquiry", text):
         return None
     if before in ABOUT_A_PARCEL or before in ABOUT_A_REQUEST - {Topic.RETURN_SENT}:
-        if orders_named(turn, request.text).orders:
+        corrects = has_cue("correction", text) and request.topic not in CHANGES and not read_reason(text)
+        if not (corrects or has_cue("elliptical", text) or _is_a_bare_name(request)):
+            return None
+        if orders_named(turn, text).orders:
             return Topic.TRACK if before in (Topic.CHASE, Topic.NOT_RECEIVED) else before
         return None
-    return Topic.PRODUCT if before == Topic.PRODUCT and request.topic != Topic.POLICY else None
+    is_elliptical = before == Topic.PRODUCT and has_cue("elliptical", text)
+    return Topic.PRODUCT if is_elliptical and request.topic != Topic.POLICY else None
+
+
+def more_on_that_rule(turn: Turn, request: Request) -> Topic | None:
+    is_a_request = turn.reading.sure and request.topic.intent not in ("other", "product_question", "complaint")
+    return Topic.POLICY if not is_a_request and leans_on_the_last_rule(turn, request.text) else None
+
+
+def leans_on_the_last_rule(turn: Turn, text: str) -> bool:
+    """A short question that goes on from the last one about the rules, and has no subject of its own."""
+    dialogue = turn.dialogue
+    if dialogue.last_topic != Topic.POLICY or not dialogue.rule_asked or len(text.encode()) > LONGEST_FOLLOW_UP_BYTES:
+        return False
+    if not has_cue("goes_on", text) or not (turn.reading.is_question or has_cue("elliptical", text)):
+        return False
+    return not names_a_subject(text) and not has_cue("asks_about_goods", text)
+
+
+def _is_a_bare_name(request: Request) -> bool:
+    """Such as "mug?"."""
+    text = request.text
+    is_short = len(text.split()) <= 2 and len(text.encode()) <= LONGEST_NAME_BYTES
+    return (
+        is_short
+        and request.topic in _SAYS_LITTLE
+        and text.rstrip().endswith(("?", "？"))
+        and not product_aspects(text) - {"feature"}
+        and not has_cue("asks_yes_or_no", text)
+    )
 
 
 def that_one_too(turn: Turn, request: Request) -> Topic | None:
@@ -40,7 +76,7 @@ def that_one_too(turn: Turn, request: Request) -> Topic | None:
     says_little = says_little or has_cue("same_reason", request.text)
     if before not in ACTION_KINDS or not says_little or names_its_action(request) or reading.is_question:
         return None
-    adds = has_cue("also", request.text) and not has_cue("negates", request.text)
+    adds = (has_cue("also", request.text) or has_cue("likewise", request.text)) and not has_cue("negates", request.text)
     return before if adds and orders_named(turn, request.text).by in ("product", "id", "digits") else None
 
 
@@ -49,6 +85,13 @@ def carrying_on(turn: Turn, request: Request) -> Topic | None:
         return None
     is_its_own_request = names_its_action(request) or (turn.reading.sure and request.topic not in ACTION_KINDS)
     return Topic.RESUME if not is_its_own_request and not left.is_like(request.topic) else None
+
+
+def the_address_that_was_asked_for(turn: Turn, request: Request) -> Topic | None:
+    if not turn.returning or request.topic.intent != "other" or not find_address(request.text):
+        return None
+    left = unfinished_task(turn)
+    return Topic.CHANGE_ADDRESS if left and left.topic == Topic.CHANGE_ADDRESS and not left.address else None
 
 
 def about_a_request(turn: Turn, request: Request) -> Topic | None:

@@ -18,14 +18,16 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 def another_remedy(turn: Turn, request: Request) -> Topic | None:
     """While a refund is on the table, "just send a medium" is an exchange; and the other way round."""
-    task, text = turn.dialogue.task, request.text
+    task, text = turn.dialogue.task or turn.dialogue.parked, request.text
     if task is None or has_cue("what_if", text) or (order := turn.order(task.order_id)) is None:
         return None
     if task.topic == Topic.EXCHANGE:
         return Topic.REFUND if has_cue("prefers_money", text) and not has_cue("no_refund", text) else None
     if task.topic != Topic.REFUND or order.status != "delivered" or has_cue("asks_about_goods", text):
         return None
-    offers = (phrase for phrase in phrases_of(text) if has_cue("send_me", phrase))
+    offers = [phrase for phrase in phrases_of(text) if has_cue("send_me", phrase)]
+    if any(has_cue("points_at_it", phrase) and has_cue("no_refund", phrase) for phrase in offers):
+        offers.append(text)
     lines = [line for line in order.lines if not task.picks or any(pick.line == line.key for pick in task.picks)]
     names_a_variant = any(_names_another_variant(turn, order, lines, phrase) for phrase in offers)
     return Topic.EXCHANGE if names_a_variant or has_cue("wants_a_replacement", text) else None
@@ -34,9 +36,11 @@ def another_remedy(turn: Turn, request: Request) -> Topic | None:
 def a_swap_of_own_goods(turn: Turn, request: Request) -> Topic | None:
     """Talk of models and prices sounds like shopping, unless it says to exchange what one has for another."""
     text = request.text
-    if request.topic != Topic.PRODUCT or not has_cue("exchange", text):
+    if turn.reading.sure and (request.topic in ACTION_KINDS or request.topic in ABOUT_A_REQUEST):
         return None
-    if any(has_cue(cue, text) for cue in ("what_if", "negates", "asks_about_goods")):
+    if not (has_cue("exchange", text) or has_cue("in_its_place", text)):
+        return None
+    if any(has_cue(cue, text) for cue in ("what_if", "negates", "asks_about_goods", "asks_progress")):
         return None
     delivered = (order for order in orders_named(turn, text).orders if order.status == "delivered")
     return Topic.EXCHANGE if any(_names_another_variant(turn, o, o.lines, text) for o in delivered) else None
@@ -56,8 +60,8 @@ def a_replacement(turn: Turn, request: Request) -> Topic | None:
         return None
     if request.topic in (Topic.CHANGE_ADDRESS, Topic.NOT_RECEIVED) or request_named(turn.services.policy, text):
         return None
-    meant = orders_named(turn, text).orders or [turn.order(turn.dialogue.selected_order)]
-    return Topic.EXCHANGE if any(order and order.status == "delivered" for order in meant) else None
+    meant = orders_named(turn, text).orders or filter(None, [turn.order(turn.dialogue.selected_order)])
+    return Topic.EXCHANGE if any(order.status == "delivered" for order in meant) else None
 
 
 def taking_it_back(turn: Turn, request: Request) -> Topic | None:
@@ -98,7 +102,7 @@ def nothing_to_ask_after(turn: Turn, request: Request) -> Topic | None:
 
 
 def whether_one_was_made(turn: Turn, request: Request) -> Topic | None:
-    if request.topic not in (*ACTION_KINDS, Topic.PRODUCT, Topic.POLICY, Topic.UNRELATED) or turn.dialogue.task:
+    if request.topic in ABOUT_A_REQUEST or turn.dialogue.task:
         return None
     if not has_cue("asks_if_made", request.text) or has_cue("what_if", request.text):
         return None

@@ -105,7 +105,11 @@ def too_unsure_to_act(turn: Turn, request: Request) -> Topic | None:
 
 
 def _demands(turn: Turn, clause: str, topic: Topic) -> bool:
-    return has_cue("orders_it", clause) or turn.services.reader.read(clause).requests[0].topic == topic
+    return (
+        turn.last.awaiting == "intent"
+        or has_cue("orders_it", clause)
+        or turn.services.reader.read(clause).requests[0].topic == topic
+    )
 
 
 def _states_contact_details(turn: Turn) -> bool:

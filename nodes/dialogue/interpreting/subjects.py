@@ -1,5 +1,6 @@
 """Whether a message is about the customer, their own goods, the catalogue or the rules."""
 
+from memory.business.knowledge import names_a_subject
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import has_cue, names_its_action
 from nodes.dialogue.records import ACTION_KINDS
@@ -18,6 +19,12 @@ def about_memory(turn: Turn, request: Request) -> Topic | None:
     text = request.text
     if request.topic == Topic.RECALL and has_cue("names_staff", text):
         return Topic.RECALL_PROMISE
+    if (
+        has_cue("staff_said", text)
+        and (turn.reading.is_question or has_cue("what_i_said", text))
+        and request.topic not in ACTION_KINDS
+    ):
+        return Topic.RECALL_PROMISE
     if asks_own_fact(text):
         return Topic.RECALL
     if facts_to_forget(text):
@@ -33,6 +40,15 @@ def about_memory(turn: Turn, request: Request) -> Topic | None:
     asks = (idle or has_cue("what_i_said", text)) and not has_cue("changes", text) and not has_cue("what_if", text)
     is_put_as_a_question = turn.reading.is_question or has_cue("tell_me", text)
     return Topic.RECALL if asks and is_put_as_a_question and any(map(turn.fact, asked_facts(text))) else None
+
+
+def only_supposing(turn: Turn, request: Request) -> Topic | None:
+    """A fault or a move that has not happened is a question about the rules."""
+    text = request.text
+    if not has_cue("what_if", text) or not (turn.reading.is_question):
+        return None
+    is_far_off = request.topic == Topic.CHANGE_ADDRESS and has_cue("some_day", text)
+    return Topic.POLICY if is_far_off or (request.topic == Topic.COMPLAINT and names_a_subject(text)) else None
 
 
 def only_a_statement(turn: Turn, request: Request) -> Topic | None:

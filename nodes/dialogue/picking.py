@@ -1,0 +1,143 @@
+"""Which of an order's items a task is for: how many of each, and in an exchange, for which variant."""
+
+from dataclasses import replace
+
+from memory.business.records import Item, Order
+from nodes.dialogue.reading import has_cue, replaces_goods, without_cue
+from nodes.dialogue.records import Awaiting, Pick, Task
+from nodes.language import slots
+from nodes.language.topics import Topic
+from nodes.turn import Turn
+
+
+def reread_items(turn: Turn, task: Task, order: Order) -> None:
+    """Items may have been named before it was known which order they are in."""
+    for text in task.words:
+        take_items(turn, task, order, text, None)
+
+
+def take_items(turn: Turn, task: Task, order: Order, text: str, awaiting: Awaiting | None) -> None:
+    corrects = has_cue("correction", text) or has_cue("only", text)
+    if awaiting == "reason" and task.picks and not (corrects or has_cue("refund", text)):
+        return
+    asked = awaiting == "item"
+    lines = [line for line in order.lines if not (asked and task.listed_lines) or line.key in task.listed_lines]
+    match = slots.match_items(text, lines, asked=asked)
+    if task.topic == Topic.EXCHANGE and _take_swaps(turn, task, order, text, match, awaiting):
+        return
+    match = _in_context(task, text, match, lines)
+    if match.ambiguous:
+        task.listed_lines = [line.key for line in match.ambiguous]
+    if picks := _picks(task, match, lines, replaces=corrects or asked, whole=has_cue("whole_order", text)):
+        settled = [pick for pick in task.picks if asked and task.listed_lines and pick.line not in task.listed_lines]
+        task.picks = list({pick.line: pick for pick in (*settled, *picks)}.values())
+        if not match.ambiguous:
+            task.listed_lines = []
+
+
+def _in_context(task: Task, text: str, match: slots.ItemMatch, lines: list[Item]) -> slots.ItemMatch:
+    """What the words come to, given what is already picked."""
+    held = [line for line in lines if any(pick.line == line.key for pick in task.picks)]
+    if match.picks:
+        new = [pick for pick in match.picks if all(line.key != pick.key for line in held)]
+        return replace(match, picks=new) if held and new and replaces_goods(text) else match
+    if match.ambiguous or match.kept:
+        return match
+    if len(held) == 1 and held[0].quantity > 1:
+        if has_cue("both", text) and (task.picks[0].quantity or held[0].quantity) < held[0].quantity:
+            return slots.ItemMatch(quantity=held[0].quantity)
+        if has_cue("correction", text) or has_cue("only", text):
+            bare = slots.match_items(without_cue("around_a_count", text), held, asked=True)
+            return match if bare.quantity is None else slots.ItemMatch(quantity=bare.quantity)
+    by_price = sorted(lines, key=lambda line: line.price)
+    if not held and len({line.price for line in lines}) > 1 and task.topic == Topic.REFUND:
+        for cue, line in (("dearest", by_price[-1]), ("cheapest", by_price[0])):
+            if has_cue(cue, text):
+                return slots.ItemMatch([slots.Pick(line.key)])
+    return match
+
+
+def _picks(task: Task, match: slots.ItemMatch, lines: list[Item], *, replaces: bool, whole: bool) -> list[Pick]:
+    held = {pick.line: pick for pick in task.picks}
+    every_line = [Pick(line=line.key) for line in lines]
+    named = [
+        held.get(pick.key, Pick(line=pick.key)).model_copy(update={"quantity": pick.quantity} if pick.quantity else {})
+        for pick in match.picks
+    ]
+    if whole and not replaces:
+        # An item may be named only to say which order.
+        named = []
+    if match.kept:
+        return _less(named or task.picks or every_line, match.kept, lines)
+    if named:
+        # Mentioning one of the chosen items again does not drop the others.
+        adds = match.adds or (not replaces and all(pick.line in held for pick in named))
+        return list((held | {pick.line: pick for pick in named}).values()) if adds else named
+    only_one = task.picks or every_line
+    if match.quantity is not None and len(only_one) == 1:
+        return [only_one[0].model_copy(update={"quantity": match.quantity})]
+    return every_line if match.everything or whole else []
+
+
+def _less(picks: list[Pick], kept: list[slots.Pick], lines: list[Item]) -> list[Pick]:
+    bought = {line.key: line.quantity for line in lines}
+    staying = {pick.key: pick.quantity or bought[pick.key] for pick in kept}
+    left = []
+    for pick in picks:
+        if pick.line not in staying:
+            left.append(pick)
+        elif (going := bought[pick.line] - staying[pick.line]) > 0:
+            left.append(pick.model_copy(update={"quantity": going}))
+    return left
+
+
+def _take_swaps(
+    turn: Turn, task: Task, order: Order, text: str, match: slots.ItemMatch, awaiting: Awaiting | None
+) -> bool:
+    variants, by_key = turn.variants(order), {line.key: line for line in order.lines}
+    undecided = next((pick for pick in task.picks if len(pick.skus) != 1), None)
+    if awaiting == "variant" and undecided:
+        offered = [v for v in variants[undecided.line] if v.sku in undecided.skus] or variants[undecided.line]
+        current = by_key[undecided.line].options
+        found = slots.match_variants(text, offered, current) or slots.match_variants(
+            text, [variant for variant in offered if variant.stock != 0], current, asked=True
+        )
+        if found:
+            undecided.skus, undecided.unavailable = [variant.sku for variant in found], False
+            return True
+    if _amend_the_variant(turn, task, order, text, match):
+        return True
+    names_items = match.picks or match.ambiguous
+    lines = order.lines if names_items or not task.picks else [by_key[pick.line] for pick in task.picks]
+    held = {pick.line: pick for pick in task.picks}
+    picks = [
+        Pick(
+            line=swap.key,
+            quantity=swap.quantity or (held[swap.key].quantity if swap.key in held else None),
+            skus=[variant.sku for variant in swap.choices],
+            unavailable=swap.unavailable,
+        )
+        for swap in slots.match_swaps(text, lines, variants, asked=awaiting == "variant")
+    ]
+    if not any(pick.skus or pick.unavailable for pick in picks):
+        return False
+    changed = {pick.line for pick in picks}
+    keeps_others = match.adds or changed <= held.keys()
+    task.picks = [*(pick for pick in task.picks if keeps_others and pick.line not in changed), *picks]
+    task.listed_lines = []
+    return True
+
+
+def _amend_the_variant(turn: Turn, task: Task, order: Order, text: str, match: slots.ItemMatch) -> bool:
+    """After "white, L", "black instead" keeps the L: a change starts from the variant that was asked for."""
+    if len(task.picks) != 1 or len((pick := task.picks[0]).skus) != 1 or len(task.words) < 2:
+        return False
+    if match.ambiguous or match.quantity or any(one.key != pick.line or one.quantity for one in match.picks):
+        return False
+    variants = turn.variants(order).get(pick.line, [])
+    chosen = next((variant for variant in variants if variant.sku == pick.skus[0]), None)
+    found = slots.match_variants(text, variants, chosen.options) if chosen else []
+    if len(found) != 1 or found[0] == chosen:
+        return False
+    pick.skus, pick.unavailable = [found[0].sku], False
+    return True
