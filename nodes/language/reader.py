@@ -1,12 +1,13 @@
 """Understanding one message, with no chat model and no knowledge of the conversation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memory.text.embeddings import Embedder
+from nodes.language.intents.causes import Causes, Escalation, read_causes
 from nodes.language.intents.classifier import Classifier
-from nodes.language.intents.clauses import Request, separate_requests
-from nodes.language.intents.signals import Escalation, Mood, Signals, read_signals
+from nodes.language.intents.clauses import Request, closing_demand, separate_requests
+from nodes.language.intents.signals import Mood, read_signals
 from nodes.language.topics import Topic
 
 __all__ = ["Escalation", "Mood", "Reader", "Request", "Understanding"]
@@ -43,22 +44,28 @@ class Reader:
 
     def read(self, text: str, *, embed: bool = True) -> Understanding:
         signals = read_signals(text)
-        requests = self._requests(text, signals, embed)
+        causes = read_causes(text)
+        if signals.injection:  # it calls for nobody
+            causes = replace(causes, escalation=None)
+        requests = self._requests(text, causes, signals.injection, embed)
         main = requests[0]
         sure = main.confidence >= _SURE
-        escalation = signals.escalation
+        escalation = causes.escalation
         if escalation is None and main.topic is Topic.HUMAN and main.confidence >= _SURE_OF_STAFF:
             escalation = "person"
-        return Understanding(tuple(requests), sure, escalation, signals.mood, signals.question, signals.refuses_staff)
+        return Understanding(tuple(requests), sure, escalation, signals.mood, signals.question, causes.refuses_staff)
 
-    def _requests(self, text: str, signals: Signals, embed: bool) -> list[Request]:
-        if signals.escalation == "person":
+    def _requests(self, text: str, causes: Causes, injection: bool, embed: bool) -> list[Request]:
+        if causes.escalation == "person":
             return [Request(Topic.HUMAN, text, 1.0)]
-        excluded = [Topic.HUMAN] if signals.refuses_staff or signals.mentions_staff else []
-        if signals.injection:  # its talk of rules is no question about the shop's
+        excluded = [Topic.HUMAN] if causes.refuses_staff or causes.mentions_staff else []
+        if injection:  # its talk of rules is no question about the shop's
             excluded = [Topic.HUMAN, Topic.POLICY]
         several = separate_requests(text, self._classifier)
         if several and not any(request.topic in excluded for request in several):
             return several
         guess = self._classifier.guess(text, excluded=excluded, embed=embed)
+        demand = None if injection else closing_demand(text, self._classifier)
+        if demand and (guess.confidence < _SURE or guess.topic.intent in ("complaint", "other", "order_status")):
+            return [demand]
         return [Request(guess.topic, text, guess.confidence)]

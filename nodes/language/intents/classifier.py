@@ -66,6 +66,7 @@ _UNLIKELY_WITH = {
 class Guess:
     topic: Topic
     confidence: float  # that the intent is right, from 0 to 1
+    concepts: frozenset[str] = frozenset()  # those that the text names
 
 
 class Classifier:
@@ -102,8 +103,9 @@ class Classifier:
         if embed and self._meaning is not None and guess.confidence < _CONFIDENT:
             vectors = self._embedder.embed([text])
             if vectors is not None:
-                return _best(scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0]), _SHARPNESS + _MEANING_WEIGHT)
-        return guess
+                scores = scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0])
+                guess = _best(scores, _SHARPNESS + _MEANING_WEIGHT)
+        return replace(guess, concepts=features.concepts)
 
     def _can_embed(self) -> bool:
         # The weights above suit the local model, and a remote one would be paid for every example.

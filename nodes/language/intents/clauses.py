@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
+from memory.text.patterns import aligned
 from nodes.language.intents.classifier import Classifier
-from nodes.language.intents.signals import RULES, asks, only_wants_money, supposes
+from nodes.language.intents.signals import RULES, asks, only_wants_money, plain, supposes
 from nodes.language.topics import Topic
 
 # A comma before a number or a capital is more likely inside an address or a list than between requests.
@@ -18,6 +19,10 @@ _CLEAR = 0.65
 _CLEAR_UNJOINED = 0.85  # with no "also" to mark it, a clause more often elaborates than asks anew
 _ACTIONS = {Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL, Topic.CHANGE_ADDRESS}
 _NO_REQUEST = {"other", "complaint"}
+_LONGEST_RUN_ON = 120  # characters
+_MOST_SEAMS = 8
+_SUBJECTS = {"goods", "order", "parcel", "address", "invoice", "fee", "this_one", "dispatch", "place"}
+_SHORTEST_STORY = 3  # clauses
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,46 @@ class _Clause:
 
 def separate_requests(text: str, classifier: Classifier) -> list[Request]:
     """Each request with its part of the text, actions first; none unless the message holds several."""
+    requests = _punctuated(text, classifier) or _run_together(text, classifier)
+    return sorted(requests, key=lambda request: request.topic not in _ACTIONS)
+
+
+def closing_demand(text: str, classifier: Classifier) -> Request | None:
+    """The action that a story ends by demanding, which its many other words would outweigh."""
+    clauses = _clauses(text)
+    if len(clauses) < _SHORTEST_STORY or any(supposes(clause.text) for clause in clauses[-2:]):
+        return None
+    last = _PUNCTUATION.sub("", clauses[-1].text)
+    if not RULES["demand"].search(plain(last)):
+        return None
+    guess = classifier.guess(last, embed=False)
+    return Request(guess.topic, text, guess.confidence) if guess.topic in _ACTIONS else None
+
+
+def _run_together(text: str, classifier: Classifier) -> list[Request]:
+    """Two requests with nothing between them, cut where both halves read most clearly."""
+    if len(text) > _LONGEST_RUN_ON or len(_clauses(text)) > 1 or supposes(text):
+        return []
+    pairs = []
+    for seam in islice(RULES["seams"].finditer(aligned(text)), _MOST_SEAMS):
+        before, after = text[: seam.start()].strip(), text[seam.end() :].strip()
+        if RULES["unfinished"].search(plain(before)) or not (asks(before) and asks(after)):
+            continue
+        first, second = _whole_request(before, classifier), _whole_request(after, classifier)
+        if first and second and not _same_matter(first.topic, second.topic, _Clause(seam.end(), after, joined=False)):
+            pairs.append([first, second])
+    return max(pairs, key=lambda pair: pair[0].confidence * pair[1].confidence, default=[])
+
+
+def _whole_request(text: str, classifier: Classifier) -> Request | None:
+    """With no mark to go by, a half must be clear and must name a subject of its own."""
+    guess = classifier.guess(text, embed=False)
+    if guess.confidence < _CLEAR or guess.topic.intent in _NO_REQUEST or _SUBJECTS.isdisjoint(guess.concepts):
+        return None
+    return Request(guess.topic, text, guess.confidence)
+
+
+def _punctuated(text: str, classifier: Classifier) -> list[Request]:
     clauses = _clauses(text)
     if not 2 <= len(clauses) <= _MOST_CLAUSES:
         return []
@@ -64,10 +109,7 @@ def separate_requests(text: str, classifier: Classifier) -> list[Request]:
         joints = (clause.start for clause in clauses if clause.joined and before.start < clause.start <= after.start)
         cuts.append(max(joints, default=after.start))
     spans = pairwise([*cuts, len(text)])
-    requests = [
-        replace(head, text=text[start:end].strip()) for (_, head), (start, end) in zip(heads, spans, strict=True)
-    ]
-    return sorted(requests, key=lambda request: request.topic not in _ACTIONS)
+    return [replace(head, text=text[start:end].strip()) for (_, head), (start, end) in zip(heads, spans, strict=True)]
 
 
 def _same_matter(earlier: Topic, topic: Topic, clause: _Clause) -> bool:

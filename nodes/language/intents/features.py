@@ -40,6 +40,7 @@ _SHOPPING = {
     _GOODS,
     "this_one",
     "spec",
+    "care",
     "variant",
     "stock",
     "order",
