@@ -89,7 +89,7 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     # A yes with more words is asked about again, whatever else its words resemble.
     if awaiting == "confirmation" and reading.has("confirms") and not reading.is_question and topic not in ACTION_KINDS:
         return False
-    if topic in (Topic.PRODUCT, Topic.UNRELATED) and _names_another_variant(turn, task):
+    if (topic in _NO_REQUEST or topic == Topic.PRODUCT) and _names_another_variant(turn, task):
         return False
     if topic in CHANGES:
         # "Cancel it" in answer to a proposal is a no, not a new request.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from memory.text.addresses import find_address
 from nodes.dialogue.filling import fill
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.interpreting import topic_of
@@ -10,7 +11,7 @@ from nodes.dialogue.recalling import pick_up, unfinished_task
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES, SOCIAL, Task
 from nodes.dialogue.separating import requests_by_goods
 from nodes.language.reader import Request
-from nodes.language.slots import match_items, refers_back
+from nodes.language.slots import match_items, read_reason, refers_back
 from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
 
@@ -114,5 +115,9 @@ def _resumed(turn: Turn, task: Task) -> Task | None:
     left = unfinished_task(turn, task.order_id, despite_other_matters=left_it_open)
     if left is not None and (task.topic == Topic.RESUME or left.topic.intent == task.topic.intent):
         newer = [action for action in turn.rows.actions if action.was_agreed and action.created_at > left.started_at]
-        return None if asks_after_it and newer else left.model_copy(deep=True, update={"stalls": 0})
+        if not (asks_after_it and newer):
+            resumed = left.model_copy(deep=True, update={"stalls": 0})
+            if read_reason(task.text) or has_cue("gives_a_reason", task.text) or find_address(task.text):
+                fill(turn, resumed, task.text)
+            return resumed
     return None

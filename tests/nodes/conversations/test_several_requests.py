@@ -43,3 +43,20 @@ def test_a_correction_that_names_both_orders_moves_to_the_unwanted_one(customer)
 def test_two_questions_about_the_rules_both_get_their_passage(customer):
     reply = customer.say("what does shipping cost? and how long is the warranty")
     assert [source.title for source in reply.sources] == ["Shipping fee", "Warranty"]
+
+
+def test_each_order_goes_to_its_own_address(customer):
+    customer.has("TENT-1", status="paid")
+    customer.has("BOOTS-8", status="paid")
+    tent, boots = "9 Alder Road, Dover, DE 19901", "77 Linden Avenue, Kent, OH 44240"
+    customer.say(f"send the tent to {tent} and send the boots to {boots}", "yes", "yes")
+    assert [action.address for action in customer.actions] == [tent, boots]
+
+
+def test_numbered_points_are_each_served(customer):
+    customer.has("PAN-1", status="paid")
+    customer.has("SHIRT-M")
+    customer.has("TV-1", status="shipped", tracking=["到达石家庄"])
+    assert "石家庄" in customer.say("1.炒锅取消 2.衬衫换L 3.电视查一下物流").answer
+    customer.say("确认", "确认")
+    assert [action.kind for action in customer.actions] == ["cancel_order", "exchange"]
