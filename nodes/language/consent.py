@@ -13,6 +13,7 @@ ConsentKind = Literal["refund", "exchange", "cancel_order", "change_address", "f
 
 _LONGEST_YES = 200  # characters; it also bounds the work on a long reply
 _LONGEST_PHRASE = 16  # tokens
+_PAIR = 2
 _NAME = "§"  # stands for one of the proposal's own names
 _BREAK = re.compile(r"[,.!;:、。~…\n—–]+| - |(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
 _TOKEN = re.compile(r"[a-z]+|\S")
@@ -29,18 +30,29 @@ def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = ()) -> Con
     grammar = _grammar(kind)
     reply = _STRETCHED.sub(r"\1", _DECORATION.sub("", fold(text))).strip()
     if len(reply) <= _LONGEST_YES and _NAME not in reply and not grammar["hesitant"].search(reply):
-        marked = _mark_names(reply, [_DECORATION.sub("", fold(name)).strip() for name in names], grammar)
-        clauses = [tokens for clause in _BREAK.split(marked) if (tokens := _TOKEN.findall(clause))]
-        if grammar["doubtful"].fullmatch(",".join(map(_spell, clauses))):
-            return "unclear"
-        verdicts = [_agrees(tokens, grammar) for tokens in clauses]
+        own = [_DECORATION.sub("", fold(name)).strip() for name in names]
+        spelled = _spell_clauses(_mark_names(reply, own, grammar))
+        meant = _spell_clauses(grammar["shrugged_off"].sub(",", spelled))
+        beside = list(_companions(own))
+        verdicts = [_agrees(_TOKEN.findall(clause), grammar, beside) for clause in meant.split(",")]
         if None not in verdicts:
-            return "yes" if any(verdicts) else "unclear"
+            doubtful = any(map(grammar["doubtful"].fullmatch, {spelled, meant}))
+            return "yes" if any(verdicts) and not doubtful else "unclear"
     opening = "".join(f"{_spell(_TOKEN.findall(clause))}," for clause in _BREAK.split(reply[:_LONGEST_YES]) if clause)
     return "no" if grammar["declines"].search(opening) else "unclear"
 
 
-def _agrees(tokens: list[str], grammar: Patterns) -> bool | None:
+def _companions(names: list[str]) -> Iterator[str]:
+    """The rules for what may stand beside a yes. Said of one product, "both" or "all of them" asks for more."""
+    products = sum(not (_ORDER_ID.fullmatch(name) or _AMOUNT.fullmatch(name)) for name in filter(None, names))
+    yield "accompanies"
+    if products >= _PAIR:
+        yield "all_goods"
+    if products == _PAIR:
+        yield "both_goods"
+
+
+def _agrees(tokens: list[str], grammar: Patterns, beside: list[str]) -> bool | None:
     """Cover a clause with phrases: whether one of them says yes, or None if some token is left over."""
     covered = {0: False}
     for start in range(len(tokens)):
@@ -50,11 +62,17 @@ def _agrees(tokens: list[str], grammar: Patterns) -> bool | None:
             if covered.get(end):
                 continue
             phrase = _spell(tokens[start:end])
+            if grammar["leans"].fullmatch(phrase) and not grammar["after_leaning"].match(_spell(tokens[end:])):
+                continue
             if grammar["agrees"].fullmatch(phrase):
                 covered[end] = True
-            elif grammar["accompanies"].fullmatch(phrase):
+            elif any(grammar[rule].fullmatch(phrase) for rule in beside):
                 covered[end] = covered[start] or covered.get(end, False)
     return covered.get(len(tokens))
+
+
+def _spell_clauses(text: str) -> str:
+    return ",".join(_spell(tokens) for clause in _BREAK.split(text) if (tokens := _TOKEN.findall(clause)))
 
 
 def _spell(tokens: list[str]) -> str:

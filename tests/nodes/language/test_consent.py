@@ -194,3 +194,67 @@ def test_a_slip_of_grammar_or_some_impatience_is_still_a_yes(reply):
 @pytest.mark.parametrize("reply", ["it's fine thanks", "is it good for me", "都说了"])
 def test_words_that_only_resemble_approval_are_no_yes(reply):
     assert read_consent(reply, "refund") != "yes"
+
+
+AS_TYPED = [
+    ("any", "ok go | yes ta | 嗯 赶紧的 | 好 搞快点 | 确认 越快越好 | 定了 就它 | 好确认 | 行赶紧的"),
+    ("any", "好麻烦你了 | Yes I am agree | yes please do the needful | yse | confrim | 确人 | 行嘞 安排"),
+    ("any", "好嘞 谢谢老铁 | yeah cheers bro | yes 100% | yes ffs | yes already"),
+    ("any", "for the third time, yes | 确定啊 问几遍了 | 对 不用再问了 | fine, whatever, do it"),
+    ("any", "好吧 也只能这样了 确认 | yes please confirm"),
+    ("refund", "退啊 不退留着过年吗 | 不退干嘛 退 | 算了 退吧 | 退了得了 | 废话 当然要退 | yep send it"),
+    ("refund", "yes I want return it"),
+    ("exchange", "补就补吧 确认换 | 换啊 不换怎么穿 | 换 赶紧发 | yes send the new one"),
+    ("exchange", "yes the difference is fine"),
+    ("cancel_order", "关吧 | 作废吧 | 对 整单取消 | 确认 别发货了 | yep kill it | yeah cancel all of it"),
+    ("change_address", "对 就是这里 | address is correct | yes ship there"),
+    ("withdraw", "yes im keeping it | 算了 不退了 | 是的 留着自己用 | yep no need to return it"),
+    ("withdraw", "yes drop the request"),
+    ("forget", "删干净 | 删 一条别留 | yes all of it | yes remove everything you have on me"),
+]
+LOOKALIKES = [
+    ("any", "赶紧的 | go | please go | ok go back | fine go then | ok you can go | 好快啊 | 好麻烦"),
+    ("any", "好辛苦 | 可以快点 | 要快点 | 可以是可以 | 好是好 | 都行 | 行了行了 | 行了 别废话"),
+    ("any", "ok stop asking | great, ffs | 确认 算了 | 算了 好吧 | whatever ok | 嗯 明白了"),
+    ("any", "ok got it thanks | sure buddy | yeah right mate | of course you do | ok too fast"),
+    ("any", "nice and quick | yes already done | yes that one too | yes and | 可以 那就 | 要我确认"),
+    ("any", "需要确认 | 麻烦你确认一下 | please confirm the amount | I need to confirm it"),
+    ("any", "i am agree but later"),
+    ("refund", "不退留着 | 你退了 | 必须退货 | 关吧 | yes im keeping it | it's fine, I like it"),
+    ("refund", "yes send it to my office"),
+    ("exchange", "补就补 | 要补差价 | 好 换成 | 差价你们补 换吧 | yes you pay the difference"),
+    ("cancel_order", "关了 | 算了 取消吧 | 嗯 赶紧发 | yep send it | yes I want it | yes I need it"),
+    ("change_address", "好 寄原来的 | yes send it back"),
+    ("withdraw", "好 申请留着 | 对 不退干嘛 | 好 撤销订单 | yes cancel the order | yes keep it open"),
+    ("withdraw", "yep send it"),
+    ("forget", "我忘了 | 删订单 | yes delete my order | yes keep everything"),
+]
+
+
+def read_as(kind, replies):
+    kinds = KINDS if kind == "any" else [kind]
+    return {(text, one): read_consent(text, one) for text in replies.split(" | ") for one in kinds}
+
+
+@pytest.mark.parametrize(("kind", "replies"), AS_TYPED)
+def test_haste_slang_and_grumbling_leave_a_yes_a_yes(kind, replies):
+    assert [case for case, consent in read_as(kind, replies).items() if consent != "yes"] == []
+
+
+@pytest.mark.parametrize(("kind", "replies"), LOOKALIKES)
+def test_the_same_words_in_another_sense_are_no_yes(kind, replies):
+    assert [case for case, consent in read_as(kind, replies).items() if consent == "yes"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"), [("yep both", {2}), ("两个都退", {2}), ("yes all of it", {2, 3}), ("对 全退", {2, 3})]
+)
+def test_both_and_all_restate_only_a_proposal_of_that_many_products(text, counts):
+    titles = ["Dome Tent", "Camp Stove", "Lantern"]
+    read = {count: read_consent(text, "refund", ["20250311B2047", "59.00", *titles[:count]]) for count in (1, 2, 3)}
+    assert {count for count, consent in read.items() if consent == "yes"} == counts
+
+
+def test_a_rhetorical_question_is_no_refusal():
+    assert read_consent("不退留着过年吗", "refund") == "unclear"
+    assert read_consent("不退了，留着吧", "refund") == "no"
