@@ -38,7 +38,7 @@ class Clause(NamedTuple):
     one_off: bool
     """Said of one order."""
     moved: bool
-    """The customer has said, by here, that they moved house."""
+    """The customer has said, by here, that they moved house, and the clause may say where to."""
 
 
 def own_clauses(text: str) -> Iterator[Clause]:
@@ -71,7 +71,8 @@ def own_clauses(text: str) -> Iterator[Clause]:
             after = _following(marked, span.stop)
             around = _around_sizes(marked, span, sentence)
             lasting = standing or bool(ends_standing)
-            yield Clause(clause, lead, before, after, around, span.start, sentence, lasting, one_off, moved)
+            settled = moved and not RULES["not_the_new_home"].search(clause)
+            yield Clause(clause, lead, before, after, around, span.start, sentence, lasting, one_off, settled)
 
 
 def is_bare(rest: str) -> bool:
@@ -99,7 +100,8 @@ def mark_entities(text: str) -> str:
     marked = list(_ANY_MARK.sub(" ", aligned(text)))
     for kind, start, end, _ in find_entities(text):
         marked[start:end] = _MARKS[kind] * (end - start)
-    return RULES["quotation"].sub(lambda quotation: "\ue003" * len(quotation[0]), "".join(marked))
+    plain = RULES["reminder"].sub(lambda reminder: " " * len(reminder[0]), "".join(marked))
+    return RULES["quotation"].sub(lambda quotation: "\ue003" * len(quotation[0]), plain)
 
 
 def _pieces(separator: str, text: str, within: slice) -> Iterator[slice]:
