@@ -6,10 +6,10 @@ from memory.customer.facts import Key
 from memory.text.addresses import address_spans
 from memory.text.normalize import fold
 from nodes.language.statements.clauses import RULES
-from nodes.language.statements.extract import stated_facts
+from nodes.language.statements.extract import WORK_ADDRESS, stated_facts
 from nodes.language.statements.sizes import SIZES
 
-_KEYS = [key.value for key in Key]
+_KEYS = list(dict.fromkeys([*(key.value for key in Key), WORK_ADDRESS]))
 _LONGEST_QUESTION = 200
 
 
@@ -59,6 +59,12 @@ def address_reference(text: str) -> Literal["saved", "mentioned"] | None:
     return None if address_spans(text) else reference
 
 
+def means_work_address(text: str) -> bool:
+    """Whether the message points at the customer's workplace, without giving an address."""
+    folded = RULES["refused_address"].sub(" ", fold(text))
+    return bool(RULES["work_reference"].search(folded) and not address_spans(text))
+
+
 def usual_size_wanted(text: str) -> bool:
     folded = fold(text)
     return bool(RULES["usual_size"].search(folded) and not RULES["not_usual_size"].search(folded))
@@ -73,6 +79,8 @@ def _keys_named(folded: str) -> list[str]:
     keys = [key for key in _KEYS if RULES[f"{key}_topic"].search(folded)]
     if Key.AVOIDED_CARRIER in keys and Key.CARRIER in keys:
         keys.remove(Key.CARRIER)
+    if WORK_ADDRESS in keys and not RULES["address_topic"].search(RULES["work_address_topic"].sub(" ", folded)):
+        keys = [key for key in keys if key != Key.ADDRESS]
     if RULES["size_topic"].search(folded) and set(keys).isdisjoint(SIZES):
         keys += [Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value]
     return keys

@@ -2,7 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from nodes.language.statements import address_reference, asked_facts, asks_own_fact, facts_to_forget, usual_size_wanted
+from nodes.language.statements import (
+    address_reference,
+    asked_facts,
+    asks_own_fact,
+    facts_to_forget,
+    means_work_address,
+    usual_size_wanted,
+)
 
 ASKED = Path(__file__).with_name("asked.txt").read_text(encoding="utf-8").splitlines()[1:]
 
@@ -145,3 +152,27 @@ def test_pointing_at_an_address(message, reference):
 )
 def test_asking_for_the_usual_size(message, wanted):
     assert usual_size_wanted(message) is wanted
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("这单改寄到我公司吧", True),
+        ("用单位的地址", True),
+        ("send it to my office instead", True),
+        ("my work address", True),
+        ("别寄公司，寄家里", False),
+        ("寄到我老婆公司", False),
+        ("寄到你们公司", False),
+        ("don't send it to my office", False),
+        ("I can't get it to work", False),
+        ("send it to my work address, 5 Mill Lane, Bath BA1 2AB", False),
+    ],
+)
+def test_pointing_at_the_workplace(message, expected):
+    assert means_work_address(message) == expected
+
+
+def test_the_work_address_is_forgotten_apart_from_the_home():
+    assert facts_to_forget("forget my work address") == ["work_address"]
+    assert facts_to_forget("把我家地址和公司地址都删了") == ["address", "work_address"]
