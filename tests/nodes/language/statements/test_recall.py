@@ -176,3 +176,16 @@ def test_pointing_at_the_workplace(message, expected):
 def test_the_work_address_is_forgotten_apart_from_the_home():
     assert facts_to_forget("forget my work address") == ["work_address"]
     assert facts_to_forget("把我家地址和公司地址都删了") == ["address", "work_address"]
+
+
+@pytest.mark.parametrize("message", ["发到我目前住的地方吧", "用我之前跟你说的地址"])
+def test_the_saved_address_by_description(message):
+    assert address_reference(message) == "saved"
+
+
+def test_a_size_that_suits_the_customer_is_their_usual_one():
+    assert usual_size_wanted("给我换个适合我的尺码")
+
+
+def test_asking_after_a_call_is_not_asking_for_the_number():
+    assert not asks_own_fact("你们说哪天给我打电话来着")
