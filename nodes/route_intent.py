@@ -41,7 +41,7 @@ def _apart_from(facts: list[NewFact], text: str, turn: Turn) -> Understanding | 
     """The request that comes with a fact, which would otherwise colour how it is read."""
     clauses = clauses_of(text)
     rest = [clause for clause in clauses if not any(fold(fact.value) in fold(clause) for fact in facts)]
-    if not rest or len(rest) == len(clauses) or any(fact.key == Key.ADDRESS for fact in facts):
+    if not rest or len(rest) == len(clauses) or any(fact.key in (Key.ADDRESS, Key.WORK_ADDRESS) for fact in facts):
         return None
     understanding = turn.services.reader.read("".join(rest))
     asks = understanding.sure and understanding.requests[0].topic.intent not in ("other", "recall", "complaint")

@@ -29,6 +29,7 @@ class Key(StrEnum):
     NAME = "name"
     LEVEL = "level"
     ADDRESS = "address"
+    WORK_ADDRESS = "work_address"
     PHONE = "phone"
     EMAIL = "email"
     SHOE_SIZE = "shoe_size"

@@ -11,7 +11,7 @@ from nodes.dialogue.picking import reread_items, take_items
 from nodes.dialogue.reading import has_cue, phrases_of
 from nodes.dialogue.records import ABOUT_AN_ORDER, ABOUT_GOODS, Awaiting, Grievance, Task
 from nodes.language import slots
-from nodes.language.statements import address_reference
+from nodes.language.statements import address_reference, means_work_address
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
@@ -89,6 +89,8 @@ def _explains(phrase: str) -> bool:
 def _address(turn: Turn, text: str, *, asked: bool) -> str | None:
     if address := find_address(text, asked=asked):
         return address
+    if means_work_address(text):
+        return work.value if (work := turn.fact(Key.WORK_ADDRESS)) else None
     reference = address_reference(text)
     likewise = has_cue("likewise", text) and turn.dialogue.last_topic == Topic.CHANGE_ADDRESS
     if reference is None and not likewise and not has_cue("compared_with", text):

@@ -5,6 +5,7 @@ from memory.business.assessment import bar_to
 from memory.customer.facts import Key
 from nodes.dialogue.choosing import order_for
 from nodes.dialogue.records import Task
+from nodes.language.statements import means_work_address
 from nodes.tasks.proposing import propose, refuse
 from nodes.turn import Turn
 
@@ -16,7 +17,7 @@ def change_address(turn: Turn, task: Task) -> None:
     if refusal := bar_to("change_address", ledger):
         refuse(turn, task, refusal, "change_address", ledger)
         return
-    own = turn.fact(Key.ADDRESS)
+    own = None if any(map(means_work_address, task.words)) else turn.fact(Key.ADDRESS)
     if task.address is None and own and own.source == "stated" and own.value != order.address:
         task.address = own.value
     if task.address is None:

@@ -9,7 +9,7 @@ from nodes.language.replies import Voice
 
 
 def masked_value(fact: NewFact) -> str:
-    if fact.key == Key.ADDRESS:
+    if fact.key in (Key.ADDRESS, Key.WORK_ADDRESS):
         return mask_address(fact.value)
     if fact.key == Key.PHONE:
         return mask_phone(fact.value)

@@ -8,7 +8,7 @@ from nodes.dialogue.reading import has_cue, names_its_action, phrases_of
 from nodes.dialogue.records import ABOUT_A_REQUEST, ACTION_KINDS, CHANGES, SOCIAL
 from nodes.language.reader import Request
 from nodes.language.slots import read_reason
-from nodes.language.statements import address_reference
+from nodes.language.statements import address_reference, means_work_address
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
@@ -32,7 +32,9 @@ def for_staff_to_do(turn: Turn, request: Request) -> Topic | None:
 
 def a_new_destination(turn: Turn, request: Request) -> Topic | None:
     text = request.text
-    has_an_address = has_cue("sends_somewhere", text) and (find_address(text) or address_reference(text))
+    has_an_address = has_cue("sends_somewhere", text) and (
+        find_address(text) or address_reference(text) or means_work_address(text)
+    )
     if request.topic == Topic.CHANGE_ADDRESS:
         if _states_contact_details(turn) and not _redirects_an_order(turn, text):
             return Topic.STATEMENT
@@ -113,7 +115,7 @@ def _demands(turn: Turn, clause: str, topic: Topic) -> bool:
 
 
 def _states_contact_details(turn: Turn) -> bool:
-    return any(fact.key in (Key.ADDRESS, Key.PHONE) for fact in turn.reading.facts)
+    return any(fact.key in (Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE) for fact in turn.reading.facts)
 
 
 def _redirects_an_order(turn: Turn, text: str) -> bool:

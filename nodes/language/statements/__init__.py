@@ -1,7 +1,7 @@
 """What customers say, and ask, about themselves."""
 
 from nodes.language.statements.corrections import corrected_facts
-from nodes.language.statements.extract import WORK_ADDRESS, likely_facts, retractions, stated_facts
+from nodes.language.statements.extract import likely_facts, retractions, stated_facts
 from nodes.language.statements.recall import (
     address_reference,
     asked_facts,
@@ -12,7 +12,6 @@ from nodes.language.statements.recall import (
 )
 
 __all__ = [
-    "WORK_ADDRESS",
     "address_reference",
     "asked_facts",
     "asks_own_fact",

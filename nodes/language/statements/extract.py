@@ -23,9 +23,8 @@ _PER_ORDER = (
     Key.TAX_ID,
 )
 # Kept apart from the customer's own address, so that neither replaces the other.
-WORK_ADDRESS = "work_address"
 # A member's level is the shop's to say, so it is never taken from their words.
-STATABLE = (Key.NAME, Key.ADDRESS, WORK_ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *SIZES, *_PER_ORDER)
+STATABLE = (Key.NAME, Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *SIZES, *_PER_ORDER)
 _MEMORY_TYPES: dict[str, MemoryType] = {key: key.memory_type for key in Key}
 _LONGEST_VALUE = 120
 _LONGEST_EVIDENCE = 300

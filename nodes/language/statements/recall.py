@@ -6,10 +6,10 @@ from memory.customer.facts import Key
 from memory.text.addresses import address_spans
 from memory.text.normalize import fold
 from nodes.language.statements.clauses import RULES
-from nodes.language.statements.extract import WORK_ADDRESS, stated_facts
+from nodes.language.statements.extract import stated_facts
 from nodes.language.statements.sizes import SIZES
 
-_KEYS = list(dict.fromkeys([*(key.value for key in Key), WORK_ADDRESS]))
+_KEYS = [key.value for key in Key]
 _LONGEST_QUESTION = 200
 
 
@@ -79,7 +79,7 @@ def _keys_named(folded: str) -> list[str]:
     keys = [key for key in _KEYS if RULES[f"{key}_topic"].search(folded)]
     if Key.AVOIDED_CARRIER in keys and Key.CARRIER in keys:
         keys.remove(Key.CARRIER)
-    if WORK_ADDRESS in keys and not RULES["address_topic"].search(RULES["work_address_topic"].sub(" ", folded)):
+    if Key.WORK_ADDRESS in keys and not RULES["address_topic"].search(RULES["work_address_topic"].sub(" ", folded)):
         keys = [key for key in keys if key != Key.ADDRESS]
     if RULES["size_topic"].search(folded) and set(keys).isdisjoint(SIZES):
         keys += [Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value]

@@ -79,3 +79,11 @@ def test_the_same_address_serves_a_second_order(customer):
     customer.say("炒锅改寄到山西省太原市小店区样板街77号", "确认")
     proposal = customer.say("风扇也改到同一个地址").pending_action
     assert (proposal["order_id"], proposal["address"]) == (second, "山西省太原市小店区样板街77号")
+
+
+def test_the_office_is_the_work_address_and_never_the_home(customer):
+    customer.has("PAN-1", status="paid")
+    customer.say("我家地址是山西省太原市小店区试验街5号")
+    assert customer.say("炒锅改寄到我公司").awaiting == "address"
+    customer.say("算了", "我公司地址是山西省太原市迎泽区样例路20号")
+    assert customer.comes_back().say("炒锅改寄到我公司").pending_action["address"] == "山西省太原市迎泽区样例路20号"
