@@ -22,7 +22,6 @@ _PER_ORDER = (
     Key.INVOICE_TITLE,
     Key.TAX_ID,
 )
-# Kept apart from the customer's own address, so that neither replaces the other.
 # A member's level is the shop's to say, so it is never taken from their words.
 STATABLE = (Key.NAME, Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *SIZES, *_PER_ORDER)
 _MEMORY_TYPES: dict[str, MemoryType] = {key: key.memory_type for key in Key}
