@@ -18,7 +18,10 @@ _ALL_OF_THEM = Cue("items", "all_of_them")
 _ALL_BUT = Cue("items", "all_but")
 _NOT_ALL = Cue("items", "not_all")
 _ADDS = Cue("items", "adds")
+_MORE = Cue("items", "more")
 _ONE_OF_A_KIND = Cue("items", "one_of_a_kind")
+_ARTICLE = Cue("items", "article_before")
+_REST_OF_THEM = Cue("items", "rest_of_them")
 _HALF = Cue("items", "half")
 _NUMBER = Cue("common", "number")
 
@@ -37,6 +40,7 @@ class ItemMatch:
     quantity: int | None = None
     kept: list[Pick] = field(default_factory=list)
     adds: bool = False
+    more: bool = False  # the number is on top of those already chosen: "one more pair"
 
 
 class _Reference(NamedTuple):
@@ -44,33 +48,41 @@ class _Reference(NamedTuple):
     role: Role
     words: str
     listing: int = 0  # shared by the names in one "A and B and C"
+    single: bool = False
 
 
 def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> ItemMatch:
     """`asked` means that the agent has just listed `lines`, so that ordinals and bare numbers count."""
     text = plain(text)
-    adds = _ADDS.within(text)
+    adds, more = _ADDS.within(text), _MORE.within(text)
     references = list(_references(text, lines))
     if not references and asked and len(lines) > 1 and (places := read_positions(text, len(lines))):
-        quantity = read_counts(text).act if len(places) == 1 else None
+        quantity = read_counts(text, lines).act if len(places) == 1 else None
         return ItemMatch([Pick(lines[place].key, quantity) for place in places], adds=adds)
     picks, ambiguous, kept = _sort_out(references)
+    if not picks and len(lines) > 1 and len(kept) == 1 and kept[0].quantity and _REST_OF_THEM.within(text):
+        picks = [Pick(kept[0].key)]
     if picks or ambiguous:
-        quantity = None if picks else read_counts(text).act
-        return ItemMatch(picks, ambiguous, quantity=quantity, kept=kept, adds=adds)
-    quantity, keep = (None, None) if kept else read_counts(text)
+        quantity = None if picks else read_counts(text, lines).act
+        return ItemMatch(picks, ambiguous, quantity=quantity, kept=kept, adds=adds, more=more)
+    quantity, keep = (None, None) if kept else read_counts(text, lines)
     if keep is not None and len(lines) == 1:
         kept = [Pick(lines[0].key, keep)]
     bare = asked and len(lines) == 1 and quantity is None
     if bare and (number := _NUMBER.pattern.search(text)) and stands_alone(text, *number.span()):
         quantity = int(read_number(number[0]))
     if len(lines) == 1:
-        quantity = unless_a_size(quantity, lines[0])
+        quantity = _units(quantity, text, lines[0])
     everything = (_EVERYTHING.within(text) or (bool(kept) and _ALL_BUT.within(text))) and not _NOT_ALL.within(text)
     if everything and quantity is not None:
         everything = quantity in (len(lines), sum(line.quantity for line in lines))
         quantity = None if everything and len(lines) > 1 else quantity
-    return ItemMatch(everything=everything, quantity=quantity, kept=kept, adds=adds)
+    return ItemMatch(everything=everything, quantity=quantity, kept=kept, adds=adds, more=more)
+
+
+def _units(count: int | None, text: str, line: Item) -> int | None:
+    count = unless_a_size(count, line)
+    return line.quantity // 2 if count is None and line.quantity % 2 == 0 and _HALF.within(text) else count
 
 
 def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
@@ -88,7 +100,8 @@ def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
             role = mention.role if role == "named" and len(described) == 1 else role
             yield _Reference([fitting[index] for index in indexes], role, words if len(described) == 1 else "", listing)
         if not described:
-            yield _Reference(fitting, mention.role, words, listing)
+            single = _ARTICLE.before(text, mention.start) and not _ALL_OF_THEM.within(text)
+            yield _Reference(fitting, mention.role, words, listing, single and len(fitting) == 1)
     if mentions:
         return
     if typed := [line for line in lines if line.sku and len(line.sku) >= 4 and find_id(text, line.sku) is not None]:
@@ -104,11 +117,11 @@ def _sort_out(references: list[_Reference]) -> tuple[list[Pick], list[Item], lis
     kept: dict[str, int | None] = {}
     listings: dict[str, int] = {}
     open_choices = []
-    for lines, role, words, listing in references:
-        quantity, keep = read_counts(words)
-        key, quantity = lines[0].key, unless_a_size(quantity, lines[0])
-        if quantity is None and lines[0].quantity % 2 == 0 and _HALF.within(words):
-            quantity = lines[0].quantity // 2
+    for lines, role, words, listing, single in references:
+        quantity, keep = read_counts(words, lines)
+        key, quantity = lines[0].key, _units(quantity, words, lines[0])
+        if quantity is None and keep is None and single and lines[0].quantity > 1:
+            quantity = 1
         if role != "named" or keep is not None:
             kept |= {line.key: (keep or (quantity if role == "kept" else None)) for line in lines}
             if keep is None or quantity is None:

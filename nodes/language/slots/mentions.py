@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from memory.business.records import Item, Product
+from nodes.language.slots.corrections import replaces
 from nodes.language.slots.cues import Cue
 from nodes.language.slots.goods import named_goods
 from nodes.language.slots.options import OptionHit, option_hits
@@ -21,6 +22,13 @@ _DENIED = Cue("mentions", "denied_before")
 _KEPT = Cue("mentions", "kept_before")
 _KEPT_AFTER = Cue("mentions", "kept_after")
 _KEPT_LATER = Cue("mentions", "kept_later")
+_UNKEPT = Cue("mentions", "unkept_before")
+_CLAUSE_START = Cue("mentions", "clause_start")
+_GOES_AFTER = Cue("mentions", "goes_after")
+_CONTRAST = Cue("mentions", "contrast")
+_EITHER = Cue("mentions", "either_after")
+_VERB_AFTER = Cue("mentions", "verb_after")
+_PLURAL_AFTER = Cue("mentions", "plural_after")
 _DROPPED = Cue("mentions", "dropped_before")
 _NOT_DROPPED = Cue("mentions", "not_dropped_after")
 _MOVED = Cue("mentions", "moved_before")
@@ -37,6 +45,7 @@ _LIST_GAP = Cue("mentions", "list_gap")
 _TARGET = Cue("variants", "target_before")
 _PIVOT = Cue("variants", "pivot")
 _LIST_REACH = 60
+_OBJECT_REACH = 16
 
 
 @dataclass(frozen=True)
@@ -70,14 +79,14 @@ def find_mentions(text: str, titles: Sequence[str]) -> list[Mention]:
     for name, (opens, closes) in zip(names, pairwise(cuts), strict=False):
         listed = bool(mentions) and _LIST_GAP.whole(text[mentions[-1].end : name.start])
         role = _role(text, name.start, name.end)
-        if listed and role == "named" and mentions[-1].role == "kept":
-            role = mentions[-1].role
+        if role == "denied" and mentions and _is_contrasted(text, name, mentions[-1]):
+            role, listed = "named", False
         best = _best_titles(text, name, opens, closes, echoes)
-        mentions.append(Mention(name.start, name.end, opens, closes, best, role, listed))
-    for index in range(len(mentions) - 1, 0, -1):  # 台灯和杯子留着 keeps both
-        earlier, later = mentions[index - 1 : index + 1]
-        if later.listed and later.role == "kept" and not text[earlier.end : later.start].isascii():
-            mentions[index - 1] = replace(earlier, role="kept")
+        mention = Mention(name.start, name.end, opens, closes, best, role, listed)
+        if mentions and _takes_the_place(text, mention, mentions[-1]):
+            mentions[-1] = replace(mentions[-1], role="denied")
+        mentions.append(mention)
+    _share_keeps(text, mentions)
     return mentions
 
 
@@ -120,6 +129,43 @@ def points_by_option(text: str, things: Sequence[Item | Product]) -> bool:
         hit.values and (_POINTED.after(text, hit.end) or stands_alone(text, hit.start, hit.end))
         for hit in option_hits(text, [thing.options for thing in things])
     )
+
+
+def _is_contrasted(text: str, name: _Name, earlier: Mention) -> bool:
+    gap = text[earlier.end : name.start]
+    return earlier.role == "kept" and _CONTRAST.whole(gap) and not _EITHER.after(text, name.end)
+
+
+def _takes_the_place(text: str, later: Mention, earlier: Mention) -> bool:
+    """As in "the mug, sorry, I mean the lamp"."""
+    return (
+        later.role == earlier.role == "named"
+        and set(later.titles).isdisjoint(earlier.titles)
+        and replaces(text, earlier.end, later.start, later.end)
+    )
+
+
+def _share_keeps(text: str, mentions: list[Mention]) -> None:
+    """A keep before or after a list holds for all of it, as far as the next clause."""
+    gaps = ["", *(text[left.end : right.start] for left, right in pairwise(mentions))]
+    opens_clause = [_VERB_AFTER.after(text, one.end) or _GOES_AFTER.after(text, one.end) for one in mentions]
+    for index in range(len(mentions) - 1, 1, -1):  # "keep the lamp, the mug and the cable go back"
+        if opens_clause[index] and mentions[index].listed and "," not in gaps[index] and "," in gaps[index - 1]:
+            opens_clause[index - 1] = True
+    for index, one in enumerate(mentions):
+        if one.listed and one.role == "named" and mentions[index - 1].role == "kept" and not opens_clause[index]:
+            mentions[index] = replace(one, role="kept")
+    for index in range(len(mentions) - 1, 0, -1):  # 台灯和杯子留着 keeps both
+        earlier, later = mentions[index - 1 : index + 1]
+        if not (later.listed and later.role == "kept"):
+            continue
+        shares_verb = (
+            "," not in gaps[index]
+            and _PLURAL_AFTER.after(text, later.end)
+            and _CLAUSE_START.before(text, earlier.start)
+        )
+        if shares_verb or not gaps[index].isascii():
+            mentions[index - 1] = replace(earlier, role="kept")
 
 
 def _is_joined(text: str, end: int, start: int) -> bool:
@@ -210,9 +256,24 @@ def _is_bystander(text: str, start: int, end: int) -> bool:
 def _role(text: str, start: int, end: int) -> Role:
     if _DENIED.before(text, start):
         return "denied"
-    if _KEPT.before(text, start) or _KEPT_AFTER.after(text, end):
+    if _is_kept_before(text, start, end) or _is_kept_after(text, start, end):
         return "kept"
     return "kept" if any(says(text, start, end) for says in (_is_dropped, _is_kept_later, _is_praised)) else "named"
+
+
+def _is_kept_before(text: str, start: int, end: int) -> bool:
+    """In 毛巾留着杯子退, the keep is the towel's."""
+    return _KEPT.before(text, start) and not _UNKEPT.before(text, start) and not _GOES_AFTER.after(text, end)
+
+
+def _is_kept_after(text: str, start: int, end: int) -> bool:
+    """In 退杯子不退毛巾, it is the towel's too."""
+    keep = _KEPT_AFTER.pattern.match(text, end + text.startswith(" ", end))
+    if keep is None:
+        return False
+    rest = text[keep.end() : keep.end() + _OBJECT_REACH]
+    has_object = any(one.start == 0 and not _GOES_AFTER.after(rest, one.end) for one in named_goods(rest))
+    return not (has_object and (_WANTED.before(text, start) or text.startswith(" ", end)))
 
 
 def _is_dropped(text: str, start: int, end: int) -> bool:

@@ -1,17 +1,22 @@
 """Numbers in digits, Chinese or English, and positions in a list."""
 
+import re
 from decimal import Decimal
 
+from nodes.language.slots.corrections import corrects
 from nodes.language.slots.cues import Cue, table
 from nodes.language.slots.words import stands_alone
 
 _ORDINAL = Cue("numbers", "ordinal")
 _FROM_END = Cue("numbers", "from_end")
-_FIRST_FEW = Cue("numbers", "first_few")
+_SEVERAL = Cue("numbers", "several")
+_MIDDLE = Cue("numbers", "middle")
+_KEPT = Cue("numbers", "kept_before")
+_THE_REST = Cue("numbers", "the_rest")
 _BARE = Cue("numbers", "bare_positions")
 _NUMBER = Cue("common", "number")
 _DENIED = Cue("common", "denial")
-_DENIED_AFTER = Cue("numbers", "declined")
+_DECLINED = Cue("numbers", "declined")
 
 
 def read_number(text: str) -> Decimal:
@@ -36,15 +41,30 @@ def read_number(text: str) -> Decimal:
 def read_positions(text: str, length: int) -> list[int]:
     """The indexes that an answer picks from a list of `length` things just shown."""
     places: list[int] = []
+    kept: list[int] = []
+    latest: list[int] = []
     for found in _ORDINAL.matches(text):
-        if _DENIED.before(text, found.start()) or _DENIED_AFTER.after(text, found.end()):
+        start, end = found.span()
+        if _DENIED.before(text, start):
             continue
-        said = next(filter(None, found.groups()), None)
-        place = int(read_number(said)) if said else 1
-        if _FIRST_FEW.after(text, found.start()):
-            places += range(min(place, length))
-        else:
-            places.append(length - place if _FROM_END.after(text, found.start()) else place - 1)
+        if _KEPT.before(text, start) or _DECLINED.after(text, end):
+            kept += _places(text, found, length)
+            continue
+        if corrects(text, start, end):
+            del places[len(places) - len(latest) :]
+        latest = _places(text, found, length)
+        places += latest
+    if kept and not places and _THE_REST.within(text):
+        places = [place for place in range(length) if place not in kept]
     if not places and (bare := _BARE.pattern.search(text)) and stands_alone(text, *bare.span()):
         places = [int(read_number(number[0])) - 1 for number in _NUMBER.matches(bare[0])]
     return [place for place in dict.fromkeys(places) if 0 <= place < length]
+
+
+def _places(text: str, found: re.Match[str], length: int) -> list[int]:
+    if _MIDDLE.within(found[0]):
+        return [length // 2] if length % 2 and length > 1 else []
+    said = next(filter(None, found.groups()), None)
+    place = int(read_number(said)) if said else 1
+    places = range(min(place, length)) if _SEVERAL.after(text, found.start()) else [place - 1]
+    return sorted(length - 1 - one for one in places) if _FROM_END.after(text, found.start()) else list(places)

@@ -21,6 +21,7 @@ By = Literal["id", "digits", "ordinal", "product", "day", "status", "recency", "
 _DENIED = Cue("orders", "id_denied")
 _OTHER = Cue("orders", "other")
 _OTHER_TASK = Cue("orders", "other_task")
+_ACTS_ON_ANOTHER = Cue("orders", "acts_on_another")
 _NEWEST = Cue("orders", "newest")
 _OLDEST = Cue("orders", "oldest")
 _PRICE = Cue("orders", "price")
@@ -159,7 +160,15 @@ def _by_product(
             found[said].append({fitting[index][0] for index in indexes})
     if not found["named"] and _OTHER_TASK.within(text):
         found["named"], found["denied"] = found["denied"], []
+    staying = [orders[index] for indexes in found["kept"] for index in indexes]
+    if staying and all(sum(line.quantity for line in one.lines) == 1 for one in staying) and _points_elsewhere(text):
+        # "Keep the lamp, cancel the unpaid one" is not about the lamp's order.
+        found["denied"], found["kept"] = found["denied"] + found["kept"], []
     wanted = found["named"] or found["kept"]
     holding = (set.intersection(*wanted) or set.union(*wanted)) if wanted else set()
     unwanted = {index for indexes in found["denied"] for index in indexes if len(orders[index].lines) == 1}
     return [orders[index] for index in sorted(holding)], [orders[index] for index in unwanted]
+
+
+def _points_elsewhere(text: str) -> bool:
+    return _OTHER.within(text) or _ACTS_ON_ANOTHER.within(text) or any(cue.within(text) for cue, _ in _STATUSES)

@@ -32,6 +32,9 @@ _NOT_THEIRS = Cue("reasons", "not_theirs_before")
 _OWN_DOING = Cue("reasons", "own_doing")
 _WHAT_IF = Cue("reasons", "what_if")
 _PROCEDURE = Cue("reasons", "procedure")
+_FIGURATIVE = Cue("reasons", "figurative")
+_FAILS = Cue("reasons", "fails_after")
+_NEEDLESS = Cue("reasons", "needless_after")
 _QUESTION = Cue("reasons", "question")
 _REQUEST_WORD = Cue("reasons", "request_word")
 _FILLER = Cue("common", "filler")
@@ -71,8 +74,9 @@ def read_reason(text: str, *, asked: bool = False) -> Reason | None:
     if lead_in := _LEAD_IN.match(words):
         words = words[lead_in.end() :].lstrip() or words
     blameless = not any(_affirms(_OWN_DOING, clause.text) for clause in clauses)
+    blameless = blameless and not _is_another_things_fault(plain(text))
     spoiled = blameless and any(_affirms(_SPOILED, clause.text) for clause in telling)
-    faulty = spoiled or (blameless and (bool(mixed_up) or any(_affirms(_FAULT, one.text) for one in telling)))
+    faulty = spoiled or (blameless and (bool(mixed_up) or any(_finds_fault(one.text) for one in telling)))
     return Reason(words[:MAX_LENGTH].rstrip(), faulty, spoiled)
 
 
@@ -93,10 +97,30 @@ def _clauses(text: str) -> list[_Clause]:
 def _tells_why(clause: _Clause) -> bool:
     if because := _BECAUSE.pattern.search(clause.text):
         return _has_substance(clause.text[because.end() :])
-    return any(_affirms(cue, clause.text) for cue in (_COMPLAINT, _FAULT, _SPOILED))
+    return _finds_fault(clause.text) or any(_affirms(cue, clause.text) for cue in (_COMPLAINT, _SPOILED))
+
+
+def _finds_fault(text: str) -> bool:
+    return _affirms(_FAULT, text) or any(
+        _FAILS.after(text, goods.end) and not _NOT_THEIRS.before(text, goods.end) for goods in named_goods(text)
+    )
+
+
+def _is_another_things_fault(text: str) -> bool:
+    """As in "my phone died, so I don't need the case"."""
+    faults = list(_FAULT.matches(text))
+    if len(faults) != 1 or not (needless := _NEEDLESS.pattern.match(text, faults[0].end())):
+        return False
+    broken = [one for one in named_goods(text) if one.end <= faults[0].start()]
+    spare = [one for one in named_goods(text) if faults[0].end() < one.start <= needless.end()]
+    return bool(broken and spare) and not any(
+        one.closeness(other) for one in broken[-1].kinds for other in spare[-1].kinds
+    )
 
 
 def _affirms(cue: Cue, text: str) -> bool:
+    if cue in (_FAULT, _SPOILED):
+        text = _FIGURATIVE.pattern.sub("_", text)
     return any(
         not (_NEGATED.before(text, start) or _NEGATED_AFTER.after(text, end) or _NOT_THEIRS.before(text, start))
         for start, end in (found.span() for found in cue.matches(text))

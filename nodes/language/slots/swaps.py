@@ -86,7 +86,7 @@ def _split(text: str, lines: list[Item]) -> Iterator[_Request]:
     opens, pivot = 0, pivots[0][0] if pivots else len(text)
     for (_, after), (start, _) in pairwise(pivots):
         cut = max((found.start() for found in _BOUNDARY.pattern.finditer(text, after, start)), default=None)
-        if cut is not None and (narrow(text[cut:start], lines) or read_counts(text[cut:start]).act):
+        if cut is not None and (narrow(text[cut:start], lines) or read_counts(text[cut:start], lines).act):
             yield _Request(lines, text[opens:pivot], text[pivot:cut])
             opens, pivot = cut, start
     yield _Request(lines, text[opens:pivot], text[pivot:])
@@ -126,7 +126,7 @@ def _wish(request: _Request, line: Item, variants: Sequence[Product], asked: boo
 
 
 def _quantity(request: _Request, line: Item) -> int | None:
-    quantity = unless_a_size(read_counts(request.old + request.new).act, line)
+    quantity = unless_a_size(read_counts(request.old + request.new, [line]).act, line)
     return 1 if quantity is None and line.quantity > 1 and _ONE_OF_A_KIND.within(request.old) else quantity
 
 

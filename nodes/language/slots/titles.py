@@ -67,6 +67,8 @@ def read_title(title: str) -> Title:
         return Title(frozenset(), frozenset(), keys, _title_keys(core[_head_start(core) :]) if words else keys)
     head_keys = _title_keys(core[goods[-1].end :])
     if len(split_words(core)) <= _STUFFED:
+        if goods[-1].end - goods[-1].start == 1:  # a 奶锅 or a 锅铲 is called that, and not just 锅
+            head_keys = _title_keys(core[max(0, goods[-1].start - 1) :])
         return Title(frozenset(goods[-1].kinds), frozenset(), keys, head_keys, core[: goods[-1].end])
     named = Counter(kind for one in goods for kind in one.kinds)
     main = frozenset(kind for kind, times in named.items() if times == max(named.values()))

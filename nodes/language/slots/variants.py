@@ -1,10 +1,12 @@
 """Which variant of a product the customer wants."""
 
+import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 from memory.business.records import Product
+from nodes.language.slots.corrections import corrects
 from nodes.language.slots.cues import Cue
 from nodes.language.slots.numbers import read_number, read_positions
 from nodes.language.slots.options import OptionHit, Value, option_hits, value_terms
@@ -15,6 +17,7 @@ _OLD_AFTER = Cue("variants", "old_after")
 _SAME_PHRASE = Cue("variants", "same_phrase")
 _SAME = Cue("variants", "same")
 _STEP = Cue("variants", "step")
+_MISFIT = Cue("variants", "misfit")
 _STEP_DOWN = Cue("variants", "step_down")
 _COMPLAINT = Cue("variants", "size_complaint_before")
 
@@ -36,6 +39,8 @@ def read_wish(text: str, variants: Sequence[Product], current: Mapping[str, str]
         if len(variant.sku) >= 4 and text.strip(" .!。") == plain(variant.sku):
             return Wish([variant])
     hits = _wanted(text, option_hits(text, [variant.options for variant in variants]))
+    if (step := _step(text, variants, current)) and (said := _stated_step(text)) and corrects(text, *said.span()):
+        hits = [hit for hit in hits if hit.start > said.start() or step[0] not in hit.names]
     known = [hit for hit in hits if hit.values]
     if asked and not known and (places := read_positions(text, len(variants))):
         return Wish([variants[place] for place in places])
@@ -48,7 +53,7 @@ def read_wish(text: str, variants: Sequence[Product], current: Mapping[str, str]
     demands = [
         values - set(current.items()) or values if len(names) == 1 else values for names, values in wanted.items()
     ]
-    if (step := _step(text, variants, current)) and not any(step[0] in names for names in wanted):
+    if step and not any(step[0] in names for names in wanted):
         demands.append({step})
     if not demands and not (current and _SAME.within(text)):
         return Wish([])
@@ -67,13 +72,22 @@ def _wanted(text: str, hits: list[OptionHit]) -> list[OptionHit]:
             phrases[-1].append(hit)
         else:
             phrases.append([hit])
-    return [
-        hit
-        for phrase in phrases
-        if phrase[0].labelled or not _OLD_BEFORE.before(text, phrase[0].start)
-        if not _OLD_AFTER.after(text, phrase[-1].end)
-        for hit in phrase
-    ]
+    misfits = {one.end() for one in _MISFIT.matches(text)}  # "runs a size small" names no size
+    wanted: list[OptionHit] = []
+    for phrase in phrases:
+        start, end = phrase[0].start, phrase[-1].end
+        if (not phrase[0].labelled and _OLD_BEFORE.before(text, start)) or _OLD_AFTER.after(text, end):
+            continue
+        if end in misfits:
+            continue
+        if corrects(text, start, end):
+            wanted = [old for old in wanted if not any(_same_option(old, new) for new in phrase)]
+        wanted += phrase
+    return wanted
+
+
+def _same_option(one: OptionHit, other: OptionHit) -> bool:
+    return bool(one.names & other.names) or (one.scale == other.scale != "")
 
 
 def _names_missing_option(hits: list[OptionHit], variants: Sequence[Product]) -> bool:
@@ -87,11 +101,8 @@ def _names_missing_option(hits: list[OptionHit], variants: Sequence[Product]) ->
 
 def _step(text: str, variants: Sequence[Product], current: Mapping[str, str]) -> Value | None:
     """The value that "one size up" comes to: an empty one when it is beyond the range."""
-    found = next((one for one in _STEP.matches(text) if not _COMPLAINT.before(text, one.start())), None)
-    if not found:
+    if not (steps := _steps(text)):
         return None
-    said = next(filter(None, found.groups()), None)
-    steps = (int(read_number(said)) if said else 1) * (-1 if _STEP_DOWN.within(found[0]) else 1)
     ladders = []
     for name, value in current.items():
         rungs = {rank: one.options[name] for one in variants if (rank := _rank(one.options.get(name, "")))}
@@ -103,6 +114,24 @@ def _step(text: str, variants: Sequence[Product], current: Mapping[str, str]) ->
     order = sorted(rungs)
     place = order.index(rank) + steps
     return name, rungs[order[place]] if 0 <= place < len(order) else ""
+
+
+def _steps(text: str) -> int:
+    """How many sizes up they ask for; failing that, how many too small they find it."""
+    if said := _stated_step(text):
+        return _signed(said)
+    misfit = _MISFIT.pattern.search(text)
+    return -_signed(misfit) if misfit else 0
+
+
+def _stated_step(text: str) -> re.Match[str] | None:
+    wishes = [one for one in _STEP.matches(text) if not _COMPLAINT.before(text, one.start())]
+    return next((one for one in reversed(wishes) if corrects(text, *one.span())), wishes[0] if wishes else None)
+
+
+def _signed(step: re.Match[str]) -> int:
+    said = next(filter(None, step.groups()), None)
+    return (int(read_number(said)) if said else 1) * (-1 if _STEP_DOWN.within(step[0]) else 1)
 
 
 def _rank(value: str) -> tuple[str, Decimal] | None:
