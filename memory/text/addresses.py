@@ -89,7 +89,7 @@ def city_of(address: str) -> str:
     if HAN.search(folded):
         city = _RULES["zh_city"].match(folded)
         return address[: city.end()] if city and city.end() < len(address) else ""
-    city = _RULES["en_city"].search(folded)
+    city = _RULES["en_city"].search(folded) or _RULES["en_city_unpunctuated"].match(folded)
     if city is None or _RULES["street"].fullmatch(city["city"].split()[-1]):
         return ""
     return address[slice(*city.span("city"))]

@@ -94,6 +94,7 @@ def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, give
     if topic in CHANGES:
         # "Cancel it" in answer to a proposal is a no, not a new request.
         is_a_no = gives_up and topic == Topic.CANCEL and not _names_another_order(turn, task)
+        is_a_no = is_a_no and not (task.topic == Topic.CHANGE_ADDRESS and reading.has("cancels_the_order"))
         is_asked_for = reading.has(topic.value) or another_remedy(turn, reading.requests[0]) is not None
         return is_asked_for and not is_a_no
     if gives_up:
@@ -195,9 +196,13 @@ def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
 def _drop(turn: Turn, task: Task) -> Plan:
     dialogue, reading = turn.dialogue, turn.reading
     reading.taken_as = Topic.WITHDRAW
+    topic = topic_of(turn, reading.requests[0])
+    asks_more = reading.sure and reading.is_question and topic not in _NO_REQUEST | CHANGES
+    questions = [new_task(turn, topic, reading.text)] if asks_more else []
     if task is dialogue.question:
-        turn.say("task.dropped_question")
-        return Plan(advance=bool(dialogue.task))
+        if not questions:
+            turn.say("task.dropped_question")
+        return Plan(questions, advance=bool(dialogue.task))
     dialogue.tasks.pop(0)
     turn.close_proposal(declined=True)
     # A bare "that's wrong" is usually followed by what is right.
@@ -206,9 +211,7 @@ def _drop(turn: Turn, task: Task) -> Plan:
         turn.say("task.dropped_to_correct")
     else:
         turn.say("task.dropped" if task.topic in ACTION_KINDS else "task.dropped_other")
-    topic = topic_of(turn, reading.requests[0])
-    asks_more = reading.sure and reading.is_question and topic not in _NO_REQUEST | CHANGES
-    return Plan([new_task(turn, topic, reading.text)] if asks_more else [], advance=bool(dialogue.task))
+    return Plan(questions, advance=bool(dialogue.task))
 
 
 def _without_progress(turn: Turn, task: Task) -> Plan | None:
@@ -225,7 +228,7 @@ def _without_progress(turn: Turn, task: Task) -> Plan | None:
         task.stalls += 1
     if task.stalls >= STALLS_BEFORE_STAFF:
         return Plan(handoff="stalled")
-    if turn.proposal and reading.has("correction") and not returns_to_it:
+    if turn.proposal and reading.has("correction") and not returns_to_it and not reading.is_question:
         turn.say("task.change_unclear")
     return Plan(advance=True) if task.topic in CHANGES else Plan(questions=[task])
 

@@ -13,6 +13,7 @@ from nodes.language.slots import OrderMatch, match_items, match_orders, refers_b
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
+_ABOUT_WHOLE_GOODS = ABOUT_A_PARCEL | ACTION_KINDS.keys() - {Topic.EXCHANGE}
 _TAIL = re.compile(r"(?<![0-9A-Za-z])[0-9]{4,6}(?![0-9A-Za-z室号房元块.])")
 
 
@@ -29,12 +30,13 @@ def orders_named(turn: Turn, text: str, task: Task | None = None) -> OrderMatch:
         ends = tuple(_TAIL.findall(text))
         if ending := [order for order in turn.rows.orders if ends and order.order_id.endswith(ends)]:
             return OrderMatch(ending, "digits")
-    asks_again = has_cue("correction", text) and turn.dialogue.last_topic in ABOUT_A_PARCEL and not turn.dialogue.task
+    # In an exchange, "no, the blue one" is the variant that is wanted.
+    asks_again = has_cue("correction", text) and turn.dialogue.last_topic in _ABOUT_WHOLE_GOODS
     if selected and not found.orders and (asks_again or has_cue("elliptical", text)):
         # "And the white one?" leaves out the product that was just talked about.
         text = " ".join([text, *(line.title for line in selected.lines)])
         alike = match()
-        found = alike if alike.orders and selected not in alike.orders else found
+        found = alike if alike.by == "product" and selected not in alike.orders else found
     return match() if found.unknown_id and _look_up(turn, found.unknown_id) else found
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from memory.business.records import Item, Order
-from nodes.dialogue.reading import has_cue, replaces_goods, without_cue
+from nodes.dialogue.reading import has_cue, replaces_goods, sentences_of, without_cue
 from nodes.dialogue.records import Awaiting, Pick, Task
 from nodes.language import slots
 from nodes.language.topics import Topic
@@ -38,6 +38,8 @@ def take_items(turn: Turn, task: Task, order: Order, text: str, awaiting: Awaiti
 def _in_context(task: Task, text: str, match: slots.ItemMatch, lines: list[Item]) -> slots.ItemMatch:
     """What the words come to, given what is already picked."""
     held = [line for line in lines if any(pick.line == line.key for pick in task.picks)]
+    if len(match.picks) > 1 and (asked_for := _apart_from_remarks(task, text, lines)):
+        match = replace(match, picks=[pick for pick in match.picks if pick.key in asked_for] or match.picks)
     if match.picks:
         new = [pick for pick in match.picks if all(line.key != pick.key for line in held)]
         return replace(match, picks=new) if held and new and replaces_goods(text) else match
@@ -55,6 +57,18 @@ def _in_context(task: Task, text: str, match: slots.ItemMatch, lines: list[Item]
             if has_cue(cue, text):
                 return slots.ItemMatch([slots.Pick(line.key)])
     return match
+
+
+def _apart_from_remarks(task: Task, text: str, lines: list[Item]) -> set[str]:
+    """The items named outside of sentences that only praise them, such as "The jacket is a hit!"."""
+    sentences = sentences_of(text)
+    remarks = [
+        one
+        for one in sentences
+        if has_cue("praises", one) and not has_cue(task.topic.value, one) and not slots.read_reason(one)
+    ]
+    rest = "".join(one for one in sentences if one not in remarks)
+    return {pick.key for pick in slots.match_items(rest, lines).picks} if remarks else set()
 
 
 def _picks(task: Task, match: slots.ItemMatch, lines: list[Item], *, replaces: bool, whole: bool) -> list[Pick]:

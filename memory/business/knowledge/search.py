@@ -6,6 +6,7 @@ import numpy as np
 
 from memory.business.knowledge.evidence import Evidence, weigh
 from memory.business.knowledge.index import shelf_of
+from memory.business.knowledge.vocabulary import respelled
 from memory.db.database import Database
 from memory.text.embeddings import Embedder, space_of
 from memory.text.normalize import Language, clean
@@ -41,7 +42,7 @@ def search_knowledge(
     """At most `k` passages, best first, preferring those in the customer's language."""
     shelf = shelf_of(database)
     index, vectors_revision = shelf.index(database)
-    question = clean(question)[:_QUESTION_CHARACTERS]
+    question = respelled(clean(question)[:_QUESTION_CHARACTERS])
     if k < 1 or not index.passages or not question.strip():
         return []
     evidence = weigh(index, question)

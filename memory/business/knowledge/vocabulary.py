@@ -9,12 +9,16 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from memory.text.normalize import HAN
 from memory.text.terms import STOP_TERMS, words
 
 Kind = Literal["subject", "aspect", "goods", "word", "character"]
 
 _CLAUSE_END = re.compile(r"[。！？；，!?;\n]|[.,]\s")
+_LONG_WORD = re.compile(r"[A-Za-z]{6,}")
 _FILLER, _GOODS = "filler", "goods"
 
 
@@ -36,6 +40,7 @@ class _Vocabulary:
     combined: list[tuple[str, frozenset[str]]]
     outranks: dict[str, list[str]]
     nearest: dict[str, str]
+    subject_words: list[str]
 
 
 def concepts(text: str) -> list[str]:
@@ -45,6 +50,21 @@ def concepts(text: str) -> list[str]:
 
 def names_a_subject(text: str) -> bool:
     return any(map(is_subject, concepts(text)))
+
+
+def respelled(question: str) -> str:
+    """If it names no subject, the question with each word that is one slip from a subject's name put right."""
+    if names_a_subject(question):
+        return question
+
+    def put_right(word: re.Match[str]) -> str:
+        typed = word[0].lower()
+        nearest = process.extractOne(typed, _vocabulary().subject_words, scorer=OSA.distance, score_cutoff=1)
+        # A wrong letter gives another real word more often than a lost or swapped one does.
+        is_a_slip = nearest and (len(typed) < len(nearest[0]) or sorted(typed) == sorted(nearest[0]))
+        return nearest[0] if nearest and is_a_slip and nearest[0][0] == typed[0] else word[0]
+
+    return _LONG_WORD.sub(put_right, question)
 
 
 def is_subject(concept: str) -> bool:
@@ -137,6 +157,12 @@ def _vocabulary() -> _Vocabulary:
         phrases=dict(phrases),
         beginnings=frozenset(phrase[:size] for phrase in phrases for size in range(1, len(phrase) + 1)),
         aspects=frozenset(table["aspects"]),
+        subject_words=[
+            word
+            for listing in table["subjects"].values()
+            for phrase in listing.split(",")
+            if _LONG_WORD.fullmatch(word := phrase.strip())
+        ],
         outranks=table["outranks"],
         nearest={_term(name): _term(other) for name, other in table["nearest"].items()},
         combined=[(name, frozenset(way.split())) for name, ways in table["combined"].items() for way in ways],

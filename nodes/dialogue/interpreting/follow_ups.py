@@ -21,7 +21,7 @@ from nodes.turn import Turn
 
 # Topics that a short follow-up is read as when it is read alone.
 _SAYS_LITTLE = (Topic.PRODUCT, Topic.UNRELATED, Topic.ACKNOWLEDGE, Topic.RECALL)
-LONGEST_FOLLOW_UP_BYTES = 48
+LONGEST_FOLLOW_UP_BYTES = 72
 LONGEST_NAME_BYTES = 18
 
 

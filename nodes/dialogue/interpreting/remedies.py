@@ -6,7 +6,7 @@ from memory.business.actions import Action
 from memory.business.records import Item, Order
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
-from nodes.dialogue.reading import has_cue, phrases_of
+from nodes.dialogue.reading import asks_for, has_cue, phrases_of
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
 from nodes.language.reader import Request
 from nodes.language.slots import match_variants
@@ -38,9 +38,9 @@ def a_swap_of_own_goods(turn: Turn, request: Request) -> Topic | None:
     text = request.text
     if turn.reading.sure and (request.topic in ACTION_KINDS or request.topic in ABOUT_A_REQUEST):
         return None
-    if not (has_cue("exchange", text) or has_cue("in_its_place", text)):
+    if not (asks_for("exchange", text) or asks_for("in_its_place", text)):
         return None
-    if any(has_cue(cue, text) for cue in ("what_if", "negates", "asks_about_goods", "asks_progress")):
+    if any(has_cue(cue, text) for cue in ("what_if", "asks_about_goods", "asks_progress")):
         return None
     delivered = (order for order in orders_named(turn, text).orders if order.status == "delivered")
     return Topic.EXCHANGE if any(_names_another_variant(turn, o, o.lines, text) for o in delivered) else None

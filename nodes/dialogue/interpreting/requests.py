@@ -5,7 +5,7 @@ from memory.text.addresses import find_address
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import has_cue, names_its_action, phrases_of
-from nodes.dialogue.records import ABOUT_A_REQUEST, ACTION_KINDS, CHANGES, SOCIAL
+from nodes.dialogue.records import ABOUT_A_REQUEST, CHANGES, SOCIAL
 from nodes.language.reader import Request
 from nodes.language.slots import read_reason
 from nodes.language.statements import address_reference, means_work_address
@@ -32,6 +32,8 @@ def for_staff_to_do(turn: Turn, request: Request) -> Topic | None:
 
 def a_new_destination(turn: Turn, request: Request) -> Topic | None:
     text = request.text
+    if has_cue("changes_where", text) and request.topic != Topic.POLICY:
+        return Topic.CHANGE_ADDRESS
     has_an_address = has_cue("sends_somewhere", text) and (
         find_address(text) or address_reference(text) or means_work_address(text)
     )
@@ -57,7 +59,7 @@ def a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
     current = turn.dialogue.task
     # "Never mind the swap, refund it" names the task under way only to give it up.
     gives_it_up = current is not None and request.topic == current.topic and reading.has("give_up")
-    is_settled = request.topic in ACTION_KINDS or (reading.sure and request.topic not in _EASILY_MISREAD)
+    is_settled = names_its_action(request) or (reading.sure and request.topic not in _EASILY_MISREAD)
     if not turn.rows.orders or (is_settled and not gives_it_up):
         return None
     if (reading.is_question and not asks_leave) or has_cue("what_if", text) or has_cue("asks_progress", text):
