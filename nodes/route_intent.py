@@ -1,10 +1,13 @@
 """Reads the message once, and decides what the turn will do about it."""
 
+from dataclasses import replace
+
 from memory.customer.facts import Key, NewFact
 from memory.text.entities import find_entities
 from memory.text.normalize import fold
 from nodes.dialogue.planning import make_plan
 from nodes.dialogue.reading import Reading, clauses_of
+from nodes.dialogue.separating import rejoined
 from nodes.language.consent import read_consent
 from nodes.language.reader import Understanding
 from nodes.language.slots import read_reason
@@ -25,6 +28,7 @@ def route_intent(state: State, turn: Turn) -> State:
     # A message_id that was answered before plans nothing, and writeback gives the first reply again.
     if turn.rows.reply is None:
         _note(turn)
+        reading.understanding = replace(understanding, requests=rejoined(turn))
         turn.plan = make_plan(turn)
     return State(reading=reading.view())
 

@@ -22,7 +22,8 @@ def clean(text: str) -> str:
 def fold(text: str) -> str:
     """Half-width, simplified and lower case: the form that rules and search compare. Offsets may shift."""
     narrow = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
-    return str(_to_simplified().convert(narrow)) if HAN.search(narrow) else narrow
+    # Traditional script has one character for 著 and 着, and in chat it is nearly always the second.
+    return str(_to_simplified().convert(narrow)).replace("著", "着") if HAN.search(narrow) else narrow
 
 
 @cache

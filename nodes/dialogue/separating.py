@@ -1,13 +1,13 @@
-"""Requests that share a message and are told apart by their goods: "the lamp goes back, swap the shirt for an L"."""
+"""Requests that share a message, told apart or put together by the goods that they name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory.text.addresses import find_address
-from nodes.dialogue.finding import orders_named
-from nodes.dialogue.reading import has_cue, parts_of, without_cue
-from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS
+from nodes.dialogue.finding import orders_named, suits
+from nodes.dialogue.reading import asks_for, has_cue, parts_of, without_cue
+from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, Task
 from nodes.language.reader import Request
-from nodes.language.slots import match_items
+from nodes.language.slots import match_items, read_reason
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
@@ -47,6 +47,30 @@ def requests_by_goods(turn: Turn) -> tuple[Request, ...]:
             matters.append(passage)
     requests = [Request(matter.topic, matter.text.strip(), 1.0) for matter in matters if matter.topic]
     return tuple(sorted(requests, key=lambda request: request.topic not in ACTION_KINDS)) if len(requests) > 1 else ()
+
+
+def rejoined(turn: Turn) -> tuple[Request, ...]:
+    """The reader's requests, less one that is called off. In "where is the lamp? cancel it", both get the lamp."""
+    requests = turn.reading.requests
+    if len(requests) != 2:
+        return requests
+    action, other = requests
+    if action.topic not in ACTION_KINDS:
+        return requests
+    if (
+        has_cue("negates", action.text)
+        and not asks_for(action.topic.value, action.text)
+        and has_cue("give_up", action.text)
+    ):
+        return (other,)
+    if other.topic in ACTION_KINDS or orders_named(turn, action.text).by or has_cue("also", action.text):
+        return requests
+    named = orders_named(turn, other.text).orders
+    if len(named) != 1 or not suits(turn, Task(topic=action.topic, started_at=turn.now), named[0]):
+        return requests
+    whole = replace(action, text=turn.reading.text)
+    only_gives_the_reason = other.topic == Topic.PRODUCT and read_reason(other.text)
+    return (whole,) if only_gives_the_reason else (whole, other)
 
 
 def _by_goods(turn: Turn, parts: list[str]) -> list[_Passage]:

@@ -93,9 +93,11 @@ def nothing_to_ask_after(turn: Turn, request: Request) -> Topic | None:
     text = request.text
     if request.topic != Topic.REFUND_PROGRESS or not turn.rows.orders or _agreed(turn, text):
         return None
-    if any(has_cue(cue, text) for cue in ("asks_progress", "asks_when", "what_if", "negates")):
+    demands = [phrase for phrase in phrases_of(text) if has_cue("refund", phrase)]
+    # An order to pay stands, whatever else the message wonders about.
+    rest = "".join(demands) if any(has_cue("orders_it", phrase) for phrase in demands) else text
+    if any(has_cue(cue, rest) for cue in ("asks_progress", "asks_when", "what_if", "negates")):
         return None
-    demands = (phrase for phrase in phrases_of(text) if has_cue("refund", phrase) or has_cue("prefers_money", phrase))
     is_demanded = any(not turn.services.reader.read(phrase, embed=False).question for phrase in demands)
     is_refunded = any(order.status in ("refunded", "cancelled") for order in orders_named(turn, text).orders)
     return Topic.REFUND if is_demanded and not is_refunded else None

@@ -62,7 +62,11 @@ def a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
     is_settled = names_its_action(request) or (reading.sure and request.topic not in _EASILY_MISREAD)
     if not turn.rows.orders or (is_settled and not gives_it_up):
         return None
-    if (reading.is_question and not asks_leave) or has_cue("what_if", text) or has_cue("asks_progress", text):
+    if (
+        (reading.is_question and reading.sure and not asks_leave)
+        or has_cue("what_if", text)
+        or has_cue("asks_progress", text)
+    ):
         return None
     wanted = [
         topic
@@ -71,6 +75,7 @@ def a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
         if has_cue(topic.value, clause)
         and not has_cue("negates", clause)
         and (asks_leave or _demands(turn, clause, topic))
+        and (asks_leave or not reading.is_question or not turn.services.reader.read(clause, embed=False).question)
     ]
     if not wanted:
         return None

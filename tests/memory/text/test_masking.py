@@ -34,6 +34,8 @@ def test_a_kept_address_stays_when_more_is_read_around_it(address):
         ("22 Heron Street, Apt 4, Salem, OR 97301", "***, Salem, OR"),
         ("14 Mill Road, Cambridge CB1 2AD, UK", "***, Cambridge"),
         ("12 Oak Ave, Portland, Oregon 97205, USA", "***, Portland, Oregon"),
+        ("86 Aspen Drive Madison WI 53703", "***, Madison WI"),
+        ("86 Aspen Drive Apt 4 Madison WI 53703", "***"),
         ("Rose Cottage, Mill Lane", "***"),
         ("behind the old mill", "***"),
         ("", ""),

@@ -1,5 +1,7 @@
 """Questions about orders, products and rules."""
 
+import pytest
+
 from tests.support.shop import ADDRESS
 
 
@@ -85,3 +87,8 @@ def test_variants_are_listed_in_shelf_order(customer):
 def test_the_range_is_named_in_the_customers_language(customer):
     answer = customer.say("What do you sell?").answer
     assert ("Camping Tent" in answer, "炒锅" in answer) == (True, False)
+
+
+@pytest.mark.parametrize("question", ["how long is the warrnty", "whats the warranyt like"])
+def test_a_slip_in_the_subject_still_finds_its_passage(customer, question):
+    assert [source.title for source in customer.say(question).sources] == ["Warranty"]

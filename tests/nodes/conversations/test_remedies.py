@@ -106,3 +106,20 @@ def test_asking_when_the_money_would_come_leaves_the_proposal_open(customer):
     proposal = customer.say("炒锅退货，不喜欢").pending_action
     reply = customer.say("那钱几天能到我卡上")
     assert ("3个工作日" in reply.answer, reply.pending_action) == (True, proposal)
+
+
+@pytest.mark.parametrize("words", ["炒锅没给我退掉吧？", "you didn't actually refund it, did you?"])
+def test_checking_that_nothing_was_done_does_nothing(customer, words):
+    customer.has("PAN-1")
+    assert customer.say("炒锅退货，不喜欢", "算了", words).pending_action is None
+
+
+def test_asking_nicely_is_not_asking_whether_it_was_done(customer):
+    customer.has("PAN-1", status="paid")
+    assert customer.say("炒锅帮我取消好吗").awaiting == "confirmation"
+
+
+def test_an_address_change_gives_way_to_cancelling_the_order(customer):
+    customer.has("TENT-1", status="paid")
+    reply = customer.say("send the tent to 9 Alder Road, Dover, DE 19901", "no, cancel the order instead")
+    assert reply.pending_action["kind"] == "cancel_order"

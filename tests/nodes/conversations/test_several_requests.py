@@ -60,3 +60,21 @@ def test_numbered_points_are_each_served(customer):
     assert "石家庄" in customer.say("1.炒锅取消 2.衬衫换L 3.电视查一下物流").answer
     customer.say("确认", "确认")
     assert [action.kind for action in customer.actions] == ["cancel_order", "exchange"]
+
+
+def test_a_request_takes_its_goods_from_the_question_before_it(customer):
+    pan = customer.has("PAN-1", status="paid")
+    customer.has("FAN-白色", status="paid")
+    assert customer.say("炒锅发货了吗？给我取消").pending_action["order_id"] == pan
+
+
+def test_a_request_that_is_called_off_gives_way_to_the_next(customer):
+    customer.has("PAN-1", status="paid")
+    proposal = customer.say("炒锅取消", "别取消了，改寄到山西省太原市小店区试验街5号").pending_action
+    assert proposal["kind"] == "change_address"
+
+
+def test_goods_that_are_only_praised_stay(customer):
+    customer.has("TENT-1", "BOOTS-8")
+    reply = customer.say("The tent is wonderful! The boots pinch though, so please refund those.")
+    assert reply.pending_action["amount"] == "95.00"
