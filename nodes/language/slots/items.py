@@ -22,6 +22,11 @@ _MORE = Cue("items", "more")
 _ONE_OF_A_KIND = Cue("items", "one_of_a_kind")
 _ARTICLE = Cue("items", "article_before")
 _REST_OF_THEM = Cue("items", "rest_of_them")
+_WHOLE_ORDER = Cue("items", "whole_order")
+_DEAREST = Cue("items", "dearest")
+_CHEAPEST = Cue("items", "cheapest")
+_PRICE_ASIDE = Cue("items", "price_aside")
+_CLAUSE_BREAK = Cue("items", "clause_break")
 _HALF = Cue("items", "half")
 _NUMBER = Cue("common", "number")
 
@@ -59,6 +64,10 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
     if not references and asked and len(lines) > 1 and (places := read_positions(text, len(lines))):
         quantity = read_counts(text, lines).act if len(places) == 1 else None
         return ItemMatch([Pick(lines[place].key, quantity) for place in places], adds=adds)
+    if not references and (line := _by_price(text, lines)):
+        references = [_Reference([line], "named", text)]
+    if len(references) == 1 and references[0].role == "named" and _WHOLE_ORDER.within(text):
+        return ItemMatch(everything=True)
     picks, ambiguous, kept = _sort_out(references)
     if not picks and len(lines) > 1 and len(kept) == 1 and kept[0].quantity and _REST_OF_THEM.within(text):
         picks = [Pick(kept[0].key)]
@@ -76,13 +85,27 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
     everything = (_EVERYTHING.within(text) or (bool(kept) and _ALL_BUT.within(text))) and not _NOT_ALL.within(text)
     if everything and quantity is not None:
         everything = quantity in (len(lines), sum(line.quantity for line in lines))
-        quantity = None if everything and len(lines) > 1 else quantity
+        # "Both of them" may be the units of a line that is already chosen, which the caller knows.
+        may_be_units = not asked and any(line.quantity == quantity for line in lines)
+        quantity = None if everything and len(lines) > 1 and not may_be_units else quantity
     return ItemMatch(everything=everything, quantity=quantity, kept=kept, adds=adds, more=more)
 
 
 def _units(count: int | None, text: str, line: Item) -> int | None:
     count = unless_a_size(count, line)
     return line.quantity // 2 if count is None and line.quantity % 2 == 0 and _HALF.within(text) else count
+
+
+def _by_price(text: str, lines: Sequence[Item]) -> Item | None:
+    """The line that "the expensive one" means, unless two cost the same."""
+    dearest = _DEAREST.within(text)
+    if len(lines) < 2 or dearest == _CHEAPEST.within(text):
+        return None
+    clause = next(
+        (one for one in _CLAUSE_BREAK.pattern.split(text) if _DEAREST.within(one) or _CHEAPEST.within(one)), text
+    )
+    first, second, *_ = sorted(lines, key=lambda line: line.price, reverse=dearest)
+    return None if first.price == second.price or _PRICE_ASIDE.within(clause) else first
 
 
 def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:

@@ -27,6 +27,7 @@ _GOES_BACK = Cue("items", "goes_back_after")
 _SAID_OF_UNITS = Cue("items", "said_of_units")
 _SURPLUS_BEFORE = Cue("items", "surplus_before")
 _SURPLUS_AFTER = Cue("items", "surplus_after")
+_RECOUNT = Cue("items", "recount")
 _OTHERS = Cue("items", "others_before")
 _PART_OF = Cue("items", "part_of_before")
 _OF_THEM = Cue("items", "of_them_after")
@@ -54,6 +55,8 @@ class Counts(NamedTuple):
 
 def read_counts(text: str, lines: Sequence[Item] = ()) -> Counts:
     """A number beside the verb ("退两根") outranks one that is only mentioned ("有两根坏了")."""
+    if recount := _RECOUNT.pattern.fullmatch(text):
+        return Counts(int(read_number(next(filter(None, recount.groups())))), None)
     stated = mentioned = keep = None
     last_end = None
     for found in _COUNT.matches(text):

@@ -101,3 +101,25 @@ def test_products_are_found_by_any_name_or_by_sku():
     assert match_products("g-xl p28 有货吗", PANS) == PANS[1:]
     assert match_products("有沙发吗", catalogue) == []
     assert "羊毛衫" in name_variants("any jumpers?")
+
+
+PRICED = [Item(sku="tent", title="Tent", quantity=1, price=90), Item(sku="mat", title="Mat", quantity=2, price=9)]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("the pricier one", ["tent"]),
+        ("便宜的那个退了，不好用", ["mat"]),
+        ("贵的那个留着", []),
+        ("swap it for the cheaper one", []),
+        ("太贵了", []),
+    ],
+)
+def test_a_line_is_named_by_its_price(text, keys):
+    assert [pick.key for pick in match_items(text, PRICED).picks] == keys
+
+
+def test_both_may_be_the_units_of_one_line():
+    assert match_items("both of them", PRICED) == ItemMatch(everything=True, quantity=2)
+    assert match_items("both of them", PRICED, asked=True) == ItemMatch(everything=True)
