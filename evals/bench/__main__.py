@@ -11,6 +11,7 @@ from rich.console import Console
 
 from changke.settings import Settings
 from evals.bench.footprint import memory, start_up
+from evals.bench.long_messages import long_messages
 from evals.bench.report import as_json, as_table, describe_machine
 from evals.bench.run import Run
 from evals.bench.slow_model import slow_model
@@ -19,7 +20,10 @@ from evals.bench.turns import latency, shop_size
 from evals.scratch_agent import scratch_postgres
 from memory.db.database import connect
 
-SECTIONS = {section.__name__: section for section in (latency, throughput, slow_model, shop_size, memory, start_up)}
+SECTIONS = {
+    section.__name__: section
+    for section in (latency, throughput, slow_model, shop_size, long_messages, memory, start_up)
+}
 
 
 def main() -> None:

@@ -197,7 +197,9 @@ def _drop(turn: Turn, task: Task) -> Plan:
     dialogue, reading = turn.dialogue, turn.reading
     reading.taken_as = Topic.WITHDRAW
     topic = topic_of(turn, reading.requests[0])
-    asks_more = reading.is_question and topic not in _NO_REQUEST | CHANGES and (reading.sure or task is dialogue.question)
+    asks_more = (
+        reading.is_question and topic not in _NO_REQUEST | CHANGES and (reading.sure or task is dialogue.question)
+    )
     questions = [new_task(turn, topic, reading.text)] if asks_more else []
     if task is dialogue.question:
         if not questions:

@@ -51,11 +51,6 @@ def _in_context(task: Task, text: str, match: slots.ItemMatch, lines: list[Item]
         if has_cue("correction", text) or has_cue("only", text):
             bare = slots.match_items(without_cue("around_a_count", text), held, asked=True)
             return match if bare.quantity is None else slots.ItemMatch(quantity=bare.quantity)
-    by_price = sorted(lines, key=lambda line: line.price)
-    if not held and len({line.price for line in lines}) > 1 and task.topic == Topic.REFUND:
-        for cue, line in (("dearest", by_price[-1]), ("cheapest", by_price[0])):
-            if has_cue(cue, text):
-                return slots.ItemMatch([slots.Pick(line.key)])
     return match
 
 
@@ -78,9 +73,6 @@ def _picks(task: Task, match: slots.ItemMatch, lines: list[Item], *, replaces: b
         held.get(pick.key, Pick(line=pick.key)).model_copy(update={"quantity": pick.quantity} if pick.quantity else {})
         for pick in match.picks
     ]
-    if whole and not replaces:
-        # An item may be named only to say which order.
-        named = []
     if match.kept:
         return _less(named or task.picks or every_line, match.kept, lines)
     if named:

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from nodes.language.intents.causes import read_causes
@@ -22,6 +20,7 @@ NO_INJURIES = {
     "goods": ["手机壳起泡了", "桌子腿摔断了", "腰那里扎了个洞", "打火机打不着火", "the dolls arm is broken"],
     "cloth": ["衣服开线了 我缝了两针", "jumper has loose stitches", "the colour is bleeding"],
     "by a child": ["宝宝把奶瓶砸了", "孩子把屏幕划了", "my son broke the handle"],
+    "strangers": ["今天接诊了几个烧伤的病人，跟你们没关系", "two patients were injured on my shift"],
     "fears": ["会不会电到人", "怕烫到宝宝", "小孩吞了怎么办", "is it sharp enough to cut my hand"],
     "what-ifs": ["万一漏电伤到人谁负责", "what happens if my child swallowed one"],
     "escapes": ["差点烫到手", "还好没伤到人", "用了没过敏", "nearly cut myself", "nobody got hurt"],
@@ -58,11 +57,3 @@ def test_what_only_sounds_like_an_injury(kind):
 )
 def test_other_causes(escalation, texts):
     assert escalations(texts) == dict.fromkeys(texts, escalation)
-
-
-@pytest.mark.parametrize("piece", ["手", "孩子", "会烫伤", "my hand ", "could cut my hand ", "dont to ", "a,"])
-def test_the_longest_message_is_read_quickly(piece):
-    read_causes(piece)
-    started = time.process_time()
-    read_causes(piece * (8000 // len(piece)))
-    assert time.process_time() - started < 1
