@@ -7,11 +7,12 @@ from typing import NamedTuple
 from memory.business.records import Item
 from nodes.language.slots.cues import Cue
 from nodes.language.slots.ids import find_id
-from nodes.language.slots.mentions import Role, find_mentions, narrow, points_by_option
+from nodes.language.slots.mentions import Mention, Role, find_mentions, narrow, points_by_option
 from nodes.language.slots.numbers import read_number, read_positions
 from nodes.language.slots.parts import part_mentions
 from nodes.language.slots.quantities import read_counts, unless_a_size
-from nodes.language.slots.words import plain, stands_alone
+from nodes.language.slots.reasons import read_reason
+from nodes.language.slots.words import plain, split_words, stands_alone
 
 _EVERYTHING = Cue("items", "everything")
 _ALL_OF_THEM = Cue("items", "all_of_them")
@@ -27,8 +28,12 @@ _DEAREST = Cue("items", "dearest")
 _CHEAPEST = Cue("items", "cheapest")
 _PRICE_ASIDE = Cue("items", "price_aside")
 _CLAUSE_BREAK = Cue("items", "clause_break")
+_TURN = Cue("items", "turn")
+_TAKES_IN_BOTH = Cue("items", "takes_in_both")
+_ACTS = Cue("items", "acts")
 _HALF = Cue("items", "half")
 _NUMBER = Cue("common", "number")
+_BARE_NAME = 4  # words; a shorter lead is an answer to "which item?"
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,7 @@ def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
     if not mentions and len(lines) > 1 and not _EVERYTHING.within(text):
         mentions = part_mentions(text, titles, shared=True)
     listing = 0
-    for mention in mentions:
+    for mention in _past_the_preamble(text, mentions):
         listing += not mention.listed
         words = text[mention.opens : mention.closes]
         fitting = [line for line in lines if line.title in mention.titles]
@@ -133,6 +138,19 @@ def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
         described = narrow(text, lines)
         for role, indexes in described:
             yield _Reference([lines[index] for index in indexes], role, text if len(described) == 1 else "")
+
+
+def _past_the_preamble(text: str, mentions: list[Mention]) -> list[Mention]:
+    """In "she wears the coat daily, but the socks itch", nothing is asked about the coat."""
+    if len(mentions) != 2 or _ADDS.within(text) or _TAKES_IN_BOTH.within(text):
+        return mentions
+    first, second = mentions
+    turn = _TURN.pattern.search(text, first.end, second.start)
+    if not turn or not first.role == second.role == "named" or first.titles == second.titles:
+        return mentions
+    lead, rest = text[: turn.start()], text[turn.start() :]
+    is_idle = not _ACTS.within(lead) and read_reason(lead) is None and len(split_words(lead)) > _BARE_NAME
+    return [second] if is_idle and (_ACTS.within(rest) or read_reason(rest) or "so " in turn[0]) else mentions
 
 
 def _sort_out(references: list[_Reference]) -> tuple[list[Pick], list[Item], list[Pick]]:

@@ -28,6 +28,7 @@ _SAID_OF_UNITS = Cue("items", "said_of_units")
 _SURPLUS_BEFORE = Cue("items", "surplus_before")
 _SURPLUS_AFTER = Cue("items", "surplus_after")
 _RECOUNT = Cue("items", "recount")
+_ODD_ONE = Cue("items", "odd_one_after")
 _OTHERS = Cue("items", "others_before")
 _PART_OF = Cue("items", "part_of_before")
 _OF_THEM = Cue("items", "of_them_after")
@@ -78,6 +79,8 @@ def read_counts(text: str, lines: Sequence[Item] = ()) -> Counts:
             stated = count
         elif _bears_on_request(text, start, end) if counted else acted_on and _ends(text, end, count):
             mentioned = count
+        elif _SOUND.after(text, end) and _ODD_ONE.after(text, end):
+            mentioned = 1
         else:
             continue
         last_end = end

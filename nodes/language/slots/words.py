@@ -16,6 +16,7 @@ _WORD = re.compile(r"[a-z]+(?:'(?:m|s|d|t|ll|re|ve)(?![a-z]))?|[0-9]+(?:\.[0-9]+
 _FILLER = Cue("common", "filler")
 _REAL_WORD = Cue("mentions", "real_word")
 _SHORT_ANSWER = 60
+_VARIANT_FORMS = str.maketrans("著檯枱咗唔", "着台台了不")  # Taiwanese and Cantonese forms that folding leaves
 
 
 class Word(NamedTuple):
@@ -60,7 +61,9 @@ class Phrases(Generic[T]):
 @lru_cache(maxsize=512)
 def plain(text: str) -> str:
     """The folded text on one line, with single spaces."""
-    return "; ".join(" ".join(line.split()) for line in fold(text).splitlines() if line.strip())
+    return "; ".join(
+        " ".join(line.split()) for line in fold(text).translate(_VARIANT_FORMS).splitlines() if line.strip()
+    )
 
 
 @lru_cache(maxsize=64)
