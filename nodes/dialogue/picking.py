@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from memory.business.records import Item, Order
-from nodes.dialogue.reading import has_cue, replaces_goods, sentences_of, without_cue
+from nodes.dialogue.reading import has_cue, replaces_goods, without_cue
 from nodes.dialogue.records import Awaiting, Pick, Task
 from nodes.language import slots
 from nodes.language.topics import Topic
@@ -38,12 +38,10 @@ def take_items(turn: Turn, task: Task, order: Order, text: str, awaiting: Awaiti
 def _in_context(task: Task, text: str, match: slots.ItemMatch, lines: list[Item]) -> slots.ItemMatch:
     """What the words come to, given what is already picked."""
     held = [line for line in lines if any(pick.line == line.key for pick in task.picks)]
-    if len(match.picks) > 1 and (asked_for := _apart_from_remarks(task, text, lines)):
-        match = replace(match, picks=[pick for pick in match.picks if pick.key in asked_for] or match.picks)
     if match.picks:
         new = [pick for pick in match.picks if all(line.key != pick.key for line in held)]
         return replace(match, picks=new) if held and new and replaces_goods(text) else match
-    if match.ambiguous or match.kept:
+    if match.ambiguous or match.kept or match.more:
         return match
     if len(held) == 1 and held[0].quantity > 1:
         if has_cue("both", text) and (task.picks[0].quantity or held[0].quantity) < held[0].quantity:
@@ -54,25 +52,15 @@ def _in_context(task: Task, text: str, match: slots.ItemMatch, lines: list[Item]
     return match
 
 
-def _apart_from_remarks(task: Task, text: str, lines: list[Item]) -> set[str]:
-    """The items named outside of sentences that only praise them, such as "The jacket is a hit!"."""
-    sentences = sentences_of(text)
-    remarks = [
-        one
-        for one in sentences
-        if has_cue("praises", one) and not has_cue(task.topic.value, one) and not slots.read_reason(one)
-    ]
-    rest = "".join(one for one in sentences if one not in remarks)
-    return {pick.key for pick in slots.match_items(rest, lines).picks} if remarks else set()
-
-
 def _picks(task: Task, match: slots.ItemMatch, lines: list[Item], *, replaces: bool, whole: bool) -> list[Pick]:
     held = {pick.line: pick for pick in task.picks}
     every_line = [Pick(line=line.key) for line in lines]
-    named = [
-        held.get(pick.key, Pick(line=pick.key)).model_copy(update={"quantity": pick.quantity} if pick.quantity else {})
-        for pick in match.picks
-    ]
+
+    def counted(pick: Pick, quantity: int | None) -> Pick:
+        so_far = (pick.quantity or 0) if match.more else 0
+        return pick if quantity is None else pick.model_copy(update={"quantity": so_far + quantity})
+
+    named = [counted(held.get(pick.key, Pick(line=pick.key)), pick.quantity or None) for pick in match.picks]
     if match.kept:
         return _less(named or task.picks or every_line, match.kept, lines)
     if named:
@@ -81,7 +69,7 @@ def _picks(task: Task, match: slots.ItemMatch, lines: list[Item], *, replaces: b
         return list((held | {pick.line: pick for pick in named}).values()) if adds else named
     only_one = task.picks or every_line
     if match.quantity is not None and len(only_one) == 1:
-        return [only_one[0].model_copy(update={"quantity": match.quantity})]
+        return [counted(only_one[0], match.quantity)]
     return every_line if match.everything or whole else []
 
 
@@ -106,7 +94,10 @@ def _take_swaps(
         offered = [v for v in variants[undecided.line] if v.sku in undecided.skus] or variants[undecided.line]
         current = by_key[undecided.line].options
         found = slots.match_variants(text, offered, current) or slots.match_variants(
-            text, [variant for variant in offered if variant.stock != 0], current, asked=True
+            without_cue("for_those_goods", text),
+            [variant for variant in offered if variant.stock != 0],
+            current,
+            asked=True,
         )
         if found:
             undecided.skus, undecided.unavailable = [variant.sku for variant in found], False

@@ -11,16 +11,11 @@ from nodes.language.reader import Request, Understanding
 from nodes.language.topics import Topic
 
 _CUES = Patterns(__package__, "cues.toml")
-_AFTER_A_SENTENCE = re.compile(r"(?<=[。！？!?\n])|(?<=\.)(?= )")
 _AFTER_A_CLAUSE = re.compile(r"(?<=[，。；！？\n])|(?<=[,.;!?])(?!\d)")
 _AFTER_A_PHRASE = re.compile(rf"{_AFTER_A_CLAUSE.pattern}|(?<=[\u3400-\u9fff] )(?=[\u3400-\u9fff])")
 _BEFORE_A_JOINT = r"(?= (?i:and|also|then|plus|but) |另外|还有|顺便|然后)"
 _BEFORE_A_NUMBERED_POINT = r"(?<=[\s:：])(?=\(?[1-5][).、）](?!\d))"
 _BEFORE_A_PART = re.compile(rf"{_AFTER_A_PHRASE.pattern}|{_BEFORE_A_JOINT}|{_BEFORE_A_NUMBERED_POINT}")
-
-
-def sentences_of(text: str) -> list[str]:
-    return [sentence for sentence in _AFTER_A_SENTENCE.split(text) if sentence.strip()]
 
 
 def clauses_of(text: str) -> list[str]:

@@ -81,3 +81,16 @@ def test_a_refused_cancellation_becomes_a_refund_once_the_goods_have_come(custom
     customer.has("TENT-1", status="shipped")
     proposal = customer.say("cancel the tent", "it has arrived though, it's too heavy so refund it").pending_action
     assert proposal["kind"] == "refund"
+
+
+def test_one_more_adds_to_the_units(customer):
+    customer.has(("CANDLE-cedar", 4))
+    assert going(customer.say("return two candles, they arrived cracked", "and one more")) == [("CANDLE-cedar", 3)]
+
+
+def test_a_variant_may_be_given_with_its_goods(customer):
+    customer.has("CANDLE-cedar")
+    assert (
+        customer.say("exchange my candle", "lemon for the candle").pending_action["items"][0]["new_sku"]
+        == "CANDLE-lemon"
+    )
