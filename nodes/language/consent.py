@@ -32,12 +32,16 @@ def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = ()) -> Con
     if len(reply) <= _LONGEST_YES and _NAME not in reply and not grammar["hesitant"].search(reply):
         own = [_DECORATION.sub("", fold(name)).strip() for name in names]
         spelled = _spell_clauses(_mark_names(reply, own, grammar))
+        spelled = grammar["respelled"].sub(lambda found: _spell([found.lastgroup or found[0]]), spelled)
         meant = _spell_clauses(grammar["shrugged_off"].sub(",", spelled))
         beside = list(_companions(own))
-        verdicts = [_agrees(_TOKEN.findall(clause), grammar, beside) for clause in meant.split(",")]
-        if None not in verdicts:
-            doubtful = any(map(grammar["doubtful"].fullmatch, {spelled, meant}))
-            return "yes" if any(verdicts) and not doubtful else "unclear"
+        ok_counts = not grammar["acknowledges"].search(meant)
+        plain = _spell_clauses(grammar["clause_particle"].sub(",", meant))
+        for reading in dict.fromkeys((meant, plain)):
+            verdicts = [_agrees(_TOKEN.findall(clause), grammar, beside, ok_counts) for clause in reading.split(",")]
+            if None not in verdicts:
+                doubtful = any(map(grammar["doubtful"].fullmatch, {spelled, meant, reading}))
+                return "yes" if any(verdicts) and not doubtful else "unclear"
     opening = "".join(f"{_spell(_TOKEN.findall(clause))}," for clause in _BREAK.split(reply[:_LONGEST_YES]) if clause)
     return "no" if grammar["declines"].search(opening) else "unclear"
 
@@ -52,7 +56,7 @@ def _companions(names: list[str]) -> Iterator[str]:
         yield "both_goods"
 
 
-def _agrees(tokens: list[str], grammar: Patterns, beside: list[str]) -> bool | None:
+def _agrees(tokens: list[str], grammar: Patterns, beside: list[str], ok_counts: bool) -> bool | None:
     """Cover a clause with phrases: whether one of them says yes, or None if some token is left over."""
     covered = {0: False}
     for start in range(len(tokens)):
@@ -65,7 +69,7 @@ def _agrees(tokens: list[str], grammar: Patterns, beside: list[str]) -> bool | N
             if grammar["leans"].fullmatch(phrase) and not grammar["after_leaning"].match(_spell(tokens[end:])):
                 continue
             if grammar["agrees"].fullmatch(phrase):
-                covered[end] = True
+                covered[end] = covered[start] or ok_counts or not grammar["bare_ok"].fullmatch(phrase)
             elif any(grammar[rule].fullmatch(phrase) for rule in beside):
                 covered[end] = covered[start] or covered.get(end, False)
     return covered.get(len(tokens))
@@ -94,6 +98,9 @@ def _mark_names(reply: str, names: list[str], grammar: Patterns) -> str:
             figure = amount[1] + (rf"\.{cents}0*" if cents else r"(?:\.0+)?")
             # A bare whole number may be a quantity, so it needs a sign of being money.
             marked = _mark(marked, rf"[$¥€£]{figure}|{figure}(?= ?(?:元|块|dollars))|(?=[\d,]+\.\d){figure}")
+            if len(amount[1]) > 1:
+                before, after = grammar["before_sum"].pattern, grammar["after_sum"].pattern
+                marked = _mark(marked, f"(?:{before}){figure}|{figure}(?={after})")
         else:
             said = {form for form in _short_forms(name) if form in marked}
             forms = sorted({form for form in said if not grammar["not_a_name"].fullmatch(form)}, key=len)

@@ -2,6 +2,7 @@ import random
 import re
 import tomllib
 from importlib.resources import files
+from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -258,3 +259,27 @@ def test_both_and_all_restate_only_a_proposal_of_that_many_products(text, counts
 def test_a_rhetorical_question_is_no_refusal():
     assert read_consent("不退留着过年吗", "refund") == "unclear"
     assert read_consent("不退了，留着吧", "refund") == "no"
+
+
+REPLIES = Path(__file__).with_name("replies.txt").read_text(encoding="utf-8").splitlines()[1:]
+
+
+def names_of(kind, reply):
+    tent, stove = ("Dome Tent", "Camp Stove") if reply.isascii() else ("露营帐篷", "便携炉子")
+    return ["20250311B2047", *{"exchange": ["5.00", tent], "change_address": []}.get(kind, ["59.00", tent, stove])]
+
+
+@pytest.mark.parametrize("line", REPLIES, ids=range(len(REPLIES)))
+def test_everyday_replies_of_many_regions_and_registers(line):
+    head, _, replies = line.partition(": ")
+    kind, label = head.split()
+    allowed = {"no", "unclear"} if label == "other" else {label}
+    for one in ["refund", "exchange", "cancel_order", "change_address"] if kind == "any" else [kind]:
+        wrong = [text for text in replies.split(" | ") if read_consent(text, one, names_of(one, text)) not in allowed]
+        assert wrong == [], one
+
+
+def test_a_bare_number_is_the_amount_only_where_it_cannot_be_a_count():
+    assert read_consent("行，按35退吧", "refund", ["35.00"]) == "yes"
+    assert read_consent("行，退2", "refund", ["2.00"]) == "unclear"
+    assert read_consent("行，退35件", "refund", ["35.00"]) == "unclear"
