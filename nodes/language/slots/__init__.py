@@ -4,7 +4,7 @@ from nodes.language.slots.ids import order_ids, return_tracking_number
 from nodes.language.slots.items import ItemMatch, Pick, match_items
 from nodes.language.slots.orders import OrderMatch, match_orders
 from nodes.language.slots.products import match_products, name_variants
-from nodes.language.slots.reasons import Reason, read_reason
+from nodes.language.slots.reasons import Reason, read_reason, rules_out_fault
 from nodes.language.slots.signals import (
     OrderAspect,
     ProductAspect,
@@ -38,5 +38,6 @@ __all__ = [
     "refers_back",
     "refers_to_first",
     "return_tracking_number",
+    "rules_out_fault",
     "says_arrived",
 ]

@@ -26,6 +26,7 @@ _REMARK = Cue("reasons", "remark")
 _PAPERWORK = Cue("reasons", "paperwork")
 _FAULT = Cue("reasons", "fault")
 _SPOILED = Cue("reasons", "spoiled")
+_SOUND = Cue("reasons", "sound")
 _NEGATED = Cue("reasons", "negated_before")
 _NEGATED_AFTER = Cue("reasons", "negated_after")
 _NOT_THEIRS = Cue("reasons", "not_theirs_before")
@@ -78,6 +79,18 @@ def read_reason(text: str, *, asked: bool = False) -> Reason | None:
     spoiled = blameless and any(_affirms(_SPOILED, clause.text) for clause in telling)
     faulty = spoiled or (blameless and (bool(mixed_up) or any(_finds_fault(one.text) for one in telling)))
     return Reason(words[:MAX_LENGTH].rstrip(), faulty, spoiled)
+
+
+def rules_out_fault(text: str) -> bool:
+    """Whether a fault is denied, or is the customer's own doing or another thing's, rather than just not found."""
+    return _is_another_things_fault(plain(text)) or any(
+        _affirms(_OWN_DOING, clause.text) or _SOUND.within(clause.text) or _dismisses_a_fault(clause.text)
+        for clause in _clauses(text)
+    )
+
+
+def _dismisses_a_fault(text: str) -> bool:
+    return any(cue.within(text) and not _affirms(cue, text) for cue in (_FAULT, _SPOILED))
 
 
 def _clauses(text: str) -> list[_Clause]:

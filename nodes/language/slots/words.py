@@ -16,7 +16,7 @@ _WORD = re.compile(r"[a-z]+(?:'(?:m|s|d|t|ll|re|ve)(?![a-z]))?|[0-9]+(?:\.[0-9]+
 _FILLER = Cue("common", "filler")
 _REAL_WORD = Cue("mentions", "real_word")
 _SHORT_ANSWER = 60
-_VARIANT_FORMS = str.maketrans("著檯枱咗唔", "着台台了不")  # Taiwanese and Cantonese forms that folding leaves
+_VARIANT_FORMS = str.maketrans("著檯枱咗唔冇", "着台台了不没")  # Taiwanese and Cantonese forms that folding leaves
 
 
 class Word(NamedTuple):

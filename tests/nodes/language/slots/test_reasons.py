@@ -7,6 +7,7 @@ from nodes.language.slots import (
     read_reason,
     refers_back,
     refers_to_first,
+    rules_out_fault,
     says_arrived,
 )
 
@@ -40,6 +41,45 @@ def test_any_answer_of_substance_is_a_reason(text):
 @pytest.mark.parametrize("text", ["好的", "D20257101", "why do you ask?", "退款"])
 def test_an_empty_answer_is_not(text):
     assert read_reason(text, asked=True) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "faulty"),
+    [
+        ("壞咗", True),
+        ("開唔到機，冇反應", True),
+        ("個喇叭冇聲", True),
+        ("冇壞，唔想要", False),
+        ("冇質量問題", False),
+        ("You send wrong item.", True),
+        ("seller give me the wrong size", True),
+        ("I send wrong item back", False),
+        ("you send wrong link", False),
+        ("what if you send wrong item", False),
+        ("the spacebar quit registering", True),
+        ("I quit running", False),
+    ],
+)
+def test_faults_in_cantonese_and_everyday_english(text, faulty):
+    reason = read_reason(text, asked=True)
+    assert bool(reason and reason.faulty) is faulty
+
+
+@pytest.mark.parametrize(
+    ("text", "ruled_out"),
+    [
+        ("it isn't broken, just slow", True),
+        ("there's nothing wrong with it", True),
+        ("东西没毛病", True),
+        ("I dropped it and now it stalls", True),
+        ("my phone died, so I don't need the case", True),
+        ("it looks great but it stalls", False),
+        ("it works fine for a minute and then stalls", False),
+        ("扇叶转两圈就歇着", False),
+    ],
+)
+def test_a_fault_that_is_ruled_out_differs_from_one_not_found(text, ruled_out):
+    assert rules_out_fault(text) is ruled_out
 
 
 def test_a_long_reason_is_cut():
