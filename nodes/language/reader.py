@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memory.text.embeddings import Embedder
+from nodes.language.faults import FaultJudge
 from nodes.language.intents.causes import Causes, Escalation, read_causes
 from nodes.language.intents.classifier import Classifier
 from nodes.language.intents.clauses import Request, closing_demand, separate_requests
@@ -31,6 +32,7 @@ class Reader:
 
     def __init__(self, embedder: Embedder, cache: Path) -> None:
         self._classifier = Classifier(embedder, cache)
+        self._faults = FaultJudge(embedder, cache)
 
     @property
     def ready(self) -> bool:
@@ -38,9 +40,14 @@ class Reader:
         return self._classifier.ready
 
     def warm(self) -> None:
-        """Prepare the n-grams and the rules and, if the embedder is ready, the embedding half."""
+        """Prepare the n-grams and the rules and, if the embedder is ready, the models that rest on it."""
         self.read("你好, hello")
         self._classifier.warm()
+        self._faults.warm()
+
+    def sounds_faulty(self, reason: str) -> bool:
+        """A second opinion on a reason in which the rules found no fault. It costs an embedding, and is no without."""
+        return self._faults.sounds_faulty(reason)
 
     def read(self, text: str, *, embed: bool = True) -> Understanding:
         signals = read_signals(text)

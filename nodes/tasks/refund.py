@@ -7,7 +7,7 @@ from nodes.dialogue.choosing import action_item, order_for, picked_item, settle_
 from nodes.dialogue.reading import clauses_of, has_cue
 from nodes.dialogue.recalling import known_grievance, note_grievance
 from nodes.dialogue.records import Grievance, Task
-from nodes.language.slots import match_items, read_reason
+from nodes.language.slots import match_items, read_reason, rules_out_fault
 from nodes.language.topics import Topic
 from nodes.tasks.proposing import propose, refuse
 from nodes.turn import Turn
@@ -30,6 +30,8 @@ def refund(turn: Turn, task: Task) -> None:
     if task.reason is None:
         turn.ask("reason", "ask.reason", order=order.order_id, goods=turn.voice.goods(items))
         return
+    if not task.reason.faulty and _hangs_on_a_fault(task, items, ledger):
+        task.reason = _fault_in_other_words(turn, task.reason, task.words, order) or task.reason
     if task.reason.faulty:
         items = _with_the_fault_placed(task.reason, items, order)
     note_grievance(turn, task)
@@ -56,6 +58,37 @@ def cancel(turn: Turn, task: Task) -> None:
         refund(turn, task)
     else:
         _cancel(turn, task, order)
+
+
+def _hangs_on_a_fault(task: Task, items: list[ActionItem], ledger: Ledger) -> bool:
+    """Whether some item can go back only if it is faulty."""
+
+    def is_refused(item: ActionItem, *, faulty: bool) -> bool:
+        order_id = ledger.order.order_id
+        request = Request(kind="refund", order_id=order_id, items=[item], faulty=faulty, arrived=task.arrived)
+        return isinstance(assess(request, ledger), Refusal)
+
+    return any(is_refused(item, faulty=False) and not is_refused(item, faulty=True) for item in items)
+
+
+def _fault_in_other_words(turn: Turn, reason: Grievance, messages: list[str], order: Order) -> Grievance | None:
+    """The reason as a fault, if it means one in words that the rules do not know."""
+    if any(map(rules_out_fault, [reason.text, *messages])):
+        return None
+    sounds_faulty = turn.services.reader.sounds_faulty
+    # Of "the blades barely turn, I don't want it", the rules keep only the half that they know.
+    in_full = [whole.text for text in messages if read_reason(text) and (whole := read_reason(text, asked=True))]
+    wordings = dict.fromkeys([reason.text, *map(_less_known_reasons, [reason.text, *in_full])])
+    if (text := next((one for one in wordings if one and sounds_faulty(one)), None)) is None:
+        return None
+    claims = "".join(filter(sounds_faulty, clauses_of(text))) if len(order.lines) > 1 else ""
+    lines = [pick.key for pick in match_items(claims, order.lines).picks] or reason.lines
+    return reason.model_copy(update={"text": text, "faulty": True, "lines": lines})
+
+
+def _less_known_reasons(text: str) -> str:
+    """Without the clauses such as "I don't want it", which would drown a fault beside them."""
+    return "".join(clause for clause in clauses_of(text) if read_reason(clause) is None).strip(" ,.;，。；")
 
 
 def _with_the_fault_placed(reason: Grievance, items: list[ActionItem], order: Order) -> list[ActionItem]:

@@ -3,9 +3,10 @@
 import hashlib
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from memory.text.embeddings import Embedder
+from memory.text.embeddings import Embedder, Vectors
 from nodes.language.intents.examples import LANGUAGES, example_files, load_examples
 from nodes.language.intents.features import Features, Featurizer
 from nodes.language.topics import Topic
@@ -37,7 +38,7 @@ class EmbedderUnavailableError(Exception):
 
 class GramModel:
     def __init__(self, folder: Path) -> None:
-        with np.load(_cached(folder, "grams", _train)) as arrays:
+        with np.load(cached(folder, "grams", _version(), _train)) as arrays:
             self._rows = {gram: row for row, gram in enumerate(_unpack(arrays["grams"]))}
             self._squares = arrays["rarity"] ** 2
             self._weights, self._bias = arrays["weights"], arrays["bias"]
@@ -66,7 +67,8 @@ def gram_model(folder: Path) -> GramModel:
 class MeaningModel:
     def __init__(self, folder: Path, embedder: Embedder) -> None:
         space = hashlib.sha256(embedder.name.encode()).hexdigest()[:8]
-        with np.load(_cached(folder, f"meaning-{space}", lambda model: _train_meaning(model, embedder))) as arrays:
+        path = cached(folder, f"meaning-{space}", _version(), lambda model: _train_meaning(model, embedder))
+        with np.load(path) as arrays:
             self._weights, self._bias = arrays["weights"], arrays["bias"]
             self._vectors, self._labels = arrays["vectors"], arrays["labels"]
 
@@ -78,8 +80,9 @@ class MeaningModel:
         return scores
 
 
-def _cached(folder: Path, name: str, train: Callable[[Path], None]) -> Path:
-    path = folder.absolute() / f"{name}-{_version()}.npz"
+def cached(folder: Path, name: str, version: str, train: Callable[[Path], None]) -> Path:
+    """The model's file, which only one of the processes that find it missing trains."""
+    path = folder.absolute() / f"{name}-{version}.npz"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / f"{name}.lock"):
@@ -91,6 +94,23 @@ def _cached(folder: Path, name: str, train: Callable[[Path], None]) -> Path:
     return path
 
 
+def version_of(sources: Iterable[Traversable], salt: str = "") -> str:
+    digest = hashlib.sha256(salt.encode())
+    for file in sources:
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def embed_examples(texts: Sequence[str], embedder: Embedder) -> Vectors:
+    batches = []
+    for start in range(0, len(texts), _BATCH):
+        batch = embedder.embed(texts[start : start + _BATCH])
+        if batch is None:
+            raise EmbedderUnavailableError
+        batches.append(batch)
+    return np.vstack(batches)
+
+
 def _train(*paths: Path) -> None:
     # Started beside our packages, so that a `nodes.py` in the caller's folder cannot shadow them.
     command = [sys.executable, "-m", "nodes.language.intents.training", *map(str, paths)]
@@ -100,24 +120,16 @@ def _train(*paths: Path) -> None:
 def _train_meaning(model: Path, embedder: Embedder) -> None:
     chosen = (example for example in load_examples() if example.embedded)
     examples = sorted(chosen, key=lambda example: len(example.text))  # like lengths need the least padding
-    batches = []
-    for start in range(0, len(examples), _BATCH):
-        batch = embedder.embed([example.text for example in examples[start : start + _BATCH]])
-        if batch is None:
-            raise EmbedderUnavailableError
-        batches.append(batch)
+    embedded = embed_examples([example.text for example in examples], embedder)
     vectors = model.with_name("vectors.npz")
-    np.savez(vectors, vectors=np.vstack(batches), labels=[list(Topic).index(example.topic) for example in examples])
+    np.savez(vectors, vectors=embedded, labels=[list(Topic).index(example.topic) for example in examples])
     _train(model, vectors)
 
 
 @cache
 def _version() -> str:
-    digest = hashlib.sha256(" ".join(Topic).encode())
     sources = [files("nodes.language.intents").joinpath(name) for name in _SOURCES]
-    for file in sources + [file for language in LANGUAGES for file in example_files(language)]:
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+    return version_of(sources + [file for language in LANGUAGES for file in example_files(language)], " ".join(Topic))
 
 
 def _unpack(packed: NDArray[np.uint8]) -> list[str]:
