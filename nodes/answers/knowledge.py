@@ -3,6 +3,7 @@
 from memory.business.knowledge import Found, search_knowledge
 from memory.text.terms import terms
 from nodes.dialogue.reading import parts_of
+from nodes.language.reader import is_a_question
 from nodes.reply import Source
 from nodes.turn import Turn
 
@@ -62,7 +63,7 @@ def _quote_each(turn: Turn, text: str) -> bool:
     parts = parts_of(text)
     if not 2 <= len(parts) <= MOST_PARTS:
         return False
-    questions = [part for part in parts if turn.services.reader.read(part, embed=False).question]
+    questions = list(filter(is_a_question, parts))
     if len(questions) < 2:
         return False
     best = (found[0] for question in questions if (found := _search(turn, question)) and found[0].answers)

@@ -11,7 +11,7 @@ from nodes.language.intents.clauses import Request, closing_demand, separate_req
 from nodes.language.intents.signals import Mood, read_signals
 from nodes.language.topics import Topic
 
-__all__ = ["Escalation", "Mood", "Reader", "Request", "Understanding"]
+__all__ = ["Escalation", "Mood", "Reader", "Request", "Understanding", "is_a_question"]
 
 _SURE = 0.6
 _SURE_OF_STAFF = 0.8  # for a call for staff that no rule knows; a wrong handoff silences the agent
@@ -25,6 +25,10 @@ class Understanding:
     mood: Mood | None
     question: bool
     refuses_staff: bool
+
+
+def is_a_question(text: str) -> bool:
+    return read_signals(text).question
 
 
 class Reader:

@@ -8,7 +8,7 @@ from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import asks_for, has_cue, phrases_of
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
-from nodes.language.reader import Request
+from nodes.language.reader import Request, is_a_question
 from nodes.language.slots import match_variants
 from nodes.language.topics import Topic
 from nodes.turn import Turn
@@ -77,6 +77,9 @@ def the_money_or_the_return(turn: Turn, request: Request) -> Topic | None:
     text = request.text
     if request.topic in ABOUT_A_REQUEST or (request.topic in CHANGES and turn.reading.sure) or turn.dialogue.task:
         return None
+    is_impatient = request.topic in ABOUT_A_PARCEL or has_cue("asks_progress", text) or has_cue("asks_when", text)
+    if not (has_cue("handed_over", text) or (is_impatient and (has_cue("awaits_money", text) or _NUMBER.search(text)))):
+        return None
     if not (live := [action for action in _agreed(turn, text) if action.is_live and not action.address]):
         return None
     waits_for_goods = any((case := turn.return_of(action)) and case.stage == "awaiting_parcel" for action in live)
@@ -84,7 +87,6 @@ def the_money_or_the_return(turn: Turn, request: Request) -> Topic | None:
         return Topic.RETURN_SENT
     figures = set(_NUMBER.findall(text))
     names_the_amount = any(figures & {f"{a.amount:.2f}", f"{a.amount.normalize():f}"} for a in live if a.amount > 0)
-    is_impatient = request.topic in ABOUT_A_PARCEL or has_cue("asks_progress", text) or has_cue("asks_when", text)
     return Topic.REFUND_PROGRESS if is_impatient and (names_the_amount or has_cue("awaits_money", text)) else None
 
 
@@ -98,7 +100,7 @@ def nothing_to_ask_after(turn: Turn, request: Request) -> Topic | None:
     rest = "".join(demands) if any(has_cue("orders_it", phrase) for phrase in demands) else text
     if any(has_cue(cue, rest) for cue in ("asks_progress", "asks_when", "what_if", "negates")):
         return None
-    is_demanded = any(not turn.services.reader.read(phrase, embed=False).question for phrase in demands)
+    is_demanded = not all(map(is_a_question, demands))
     is_refunded = any(order.status in ("refunded", "cancelled") for order in orders_named(turn, text).orders)
     return Topic.REFUND if is_demanded and not is_refunded else None
 

@@ -6,7 +6,7 @@ from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import has_cue, names_its_action, phrases_of
 from nodes.dialogue.records import ABOUT_A_REQUEST, CHANGES, SOCIAL
-from nodes.language.reader import Request
+from nodes.language.reader import Request, is_a_question
 from nodes.language.slots import read_reason
 from nodes.language.statements import address_reference, means_work_address
 from nodes.language.topics import Topic
@@ -75,7 +75,7 @@ def a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
         if has_cue(topic.value, clause)
         and not has_cue("negates", clause)
         and (asks_leave or _demands(turn, clause, topic))
-        and (asks_leave or not reading.is_question or not turn.services.reader.read(clause, embed=False).question)
+        and (asks_leave or not reading.is_question or not is_a_question(clause))
     ]
     if not wanted:
         return None

@@ -23,6 +23,8 @@ _SHARPNESS = 4.0  # turns the machine's margins into log odds
 _MEANING_WEIGHT = 1.8
 _NO_TOPIC_MARGIN = -0.45  # the best of poor fits is still a poor fit
 _CONFIDENT = 0.9  # from here on the embedding seldom changes the answer, so it is not computed
+_CONFIDENT_OF_A_PLEASANTRY = 0.7
+_PLEASANTRIES = (Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.SMALL_TALK)
 _FAMILIAR = 0.25  # with a smaller share of its features known, a message is read with less confidence
 _PENALTY = 3.2
 _UNNAMED_PENALTY = 1.2  # mild, since people ask for things in words that no list holds
@@ -100,7 +102,8 @@ class Classifier:
             scores[_TOPICS.index(topic)] = -np.inf
         guess = _best(scores, _SHARPNESS)
         guess = replace(guess, confidence=guess.confidence * min(grams.familiarity(features) / _FAMILIAR, 1))
-        if embed and self._meaning is not None and guess.confidence < _CONFIDENT:
+        enough = _CONFIDENT_OF_A_PLEASANTRY if guess.topic in _PLEASANTRIES else _CONFIDENT
+        if embed and self._meaning is not None and guess.confidence < enough:
             vectors = self._embedder.embed([text])
             if vectors is not None:
                 scores = scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0])
