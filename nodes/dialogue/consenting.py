@@ -55,7 +55,8 @@ def _already_agreed(turn: Turn) -> Plan | None:
 
 def _consent_to(turn: Turn, action: Action) -> Consent:
     names = [action.order_id, f"{abs(action.amount):.2f}", *(item.title for item in action.items)]
-    return read_consent(turn.message.text, action.kind, names)
+    wanted = (action.items[0].new_options or {}).values() if len(action.items) == 1 else ()
+    return read_consent(turn.message.text, action.kind, names, variant=wanted)
 
 
 def _is_yes_to_something(text: str) -> bool:

@@ -1,12 +1,9 @@
 """Repair, once for all tasks: answers, corrections, additions, giving up and getting stuck."""
 
-from nodes.dialogue.details import missing_details
+from nodes.dialogue.digressing import NO_REQUEST, changes_the_subject
 from nodes.dialogue.filling import fill
-from nodes.dialogue.finding import orders_named
 from nodes.dialogue.interpreting import topic_of
-from nodes.dialogue.interpreting.remedies import another_remedy
-from nodes.dialogue.reading import clauses_of, has_cue
-from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_GOODS, ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
+from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
 from nodes.dialogue.starting import new_task, one_task_an_order
 from nodes.language.slots import read_reason
 from nodes.language.topics import Topic
@@ -15,8 +12,6 @@ from nodes.turn import Plan, Turn
 STALLS_BEFORE_STAFF = 3
 # Below this confidence, a message that reads as chat is more likely to be noise.
 LEAST_FOR_CHAT = 0.3
-# Topics that a plain answer ("the lamp", "it broke", "ending 1003") is easily read as.
-_NO_REQUEST = SOCIAL | {Topic.UNRELATED, Topic.STATEMENT, Topic.COMPLAINT, Topic.RESUME}
 
 
 def carry_on(turn: Turn) -> Plan | None:
@@ -30,7 +25,11 @@ def carry_on(turn: Turn) -> Plan | None:
     if turn.proposal and task is dialogue.task and not gives_up and turn.reading.has("asks_the_terms"):
         turn.reading.taken_as = task.topic
         return Plan(advance=True)
-    if _changes_the_subject(turn, task, awaiting, gives_up):
+    if task is dialogue.task and not gives_up and _steps_away(turn, task):
+        turn.reading.taken_as = Topic.ACKNOWLEDGE
+        turn.say("task.no_rush")
+        return Plan(advance=True)
+    if changes_the_subject(turn, task, awaiting, gives_up):
         return None
 
     filled = task.model_copy(deep=True)
@@ -74,82 +73,16 @@ def _gives_up(turn: Turn, task: Task, awaiting: Awaiting | None) -> bool:
     return reading.sure and reading.topic == Topic.WITHDRAW and task.topic != Topic.WITHDRAW
 
 
-def _changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, gives_up: bool) -> bool:
+def _steps_away(turn: Turn, task: Task) -> bool:
+    """Such as "one sec, the doorbell", which is neither an answer nor a failure to give one."""
     reading = turn.reading
-    topic = topic_of(turn, reading.requests[0])
-    if task is turn.dialogue.parked and topic in ACTION_KINDS and not task.is_like(topic):
-        return reading.has(topic.value) or another_remedy(turn, reading.requests[0]) is not None
-    if task is turn.dialogue.parked and _answers_the_refusal(turn, task):
+    if not reading.has("steps_away") or reading.is_question or reading.has("correction") or reading.has("inquiry"):
         return False
-    if task.is_like(topic):
-        is_its_own_request = reading.has("also") or (topic != task.topic and reading.has(topic.value))
-        return is_its_own_request and _names_another_order(turn, task)
-    if topic == Topic.WITHDRAW or (awaiting and reading.has("vague")):
-        return False
-    # A yes with more words is asked about again, whatever else its words resemble.
-    if awaiting == "confirmation" and reading.has("confirms") and not reading.is_question and topic not in ACTION_KINDS:
-        return False
-    if (topic in _NO_REQUEST or topic == Topic.PRODUCT) and _names_another_variant(turn, task):
-        return False
-    if topic in CHANGES:
-        # "Cancel it" in answer to a proposal is a no, not a new request.
-        is_a_no = gives_up and topic == Topic.CANCEL and not _names_another_order(turn, task)
-        is_a_no = is_a_no and not (task.topic == Topic.CHANGE_ADDRESS and reading.has("cancels_the_order"))
-        is_asked_for = reading.has(topic.value) or another_remedy(turn, reading.requests[0]) is not None
-        return is_asked_for and not is_a_no
-    if gives_up:
-        return False
-    if topic in SOCIAL - {Topic.ACKNOWLEDGE} or topic == Topic.STATEMENT:
-        may_correct = topic == Topic.STATEMENT or reading.has("correction")
-        return reading.sure and not may_correct and not _could_be_the_answer(turn, task, awaiting)
-    if topic in _NO_REQUEST or topic.intent == task.topic.intent == "order_status":
-        return topic == Topic.UNRELATED and reading.sure and reading.is_question and awaiting != "order"
-    if task.topic == Topic.RETURN_SENT and not reading.is_question:
-        return False
-    if awaiting == "order" and topic.intent == "order_status":
-        return reading.has("inquiry")
-    asks_to_change_this = task.topic in ACTION_KINDS and reading.has(task.topic.value) and reading.has("only")
-    return (reading.is_question or (reading.sure and reading.has("inquiry"))) and not asks_to_change_this
-
-
-def _answers_the_refusal(turn: Turn, task: Task) -> bool:
-    """Some are questions only in form: "even though it's mouldy?", "can the mug go there, then?"."""
-    reading = turn.reading
-    if reading.has("what_if"):
-        return False
-    if task.topic == Topic.CHANGE_ADDRESS:
-        return reading.has("likewise") and _names_another_order(turn, task)
-    return task.topic in ABOUT_GOODS and (reason := read_reason(reading.text)) is not None and reason.faulty
-
-
-def _names_another_variant(turn: Turn, task: Task) -> bool:
-    """During an exchange, "oh no, XL after all" is no question about the product."""
-    if task.topic != Topic.EXCHANGE or turn.reading.has("plainly_asks"):
+    if any(reading.has(topic.value) for topic in ACTION_KINDS):
         return False
     filled = task.model_copy(deep=True)
-    fill(turn, filled, turn.reading.text)
-    return filled.picks != task.picks
-
-
-def _names_another_order(turn: Turn, task: Task) -> bool:
-    """In the clause that asks for something, if there is one: "leave the mug, cancel the mat" names both."""
-    reading = turn.reading
-    asking = [clause for clause in clauses_of(reading.text) if any(has_cue(t.value, clause) for t in ACTION_KINDS)]
-    named = [{order.order_id for order in orders_named(turn, text).orders} for text in ("".join(asking), reading.text)]
-    return task.order_id is not None and task.order_id not in (named[0] or named[1] or {task.order_id})
-
-
-def _could_be_the_answer(turn: Turn, task: Task, awaiting: Awaiting | None) -> bool:
-    """Whether something that reads as chat or a fact may still be what was asked for."""
-    if awaiting == "reason":
-        return read_reason(turn.reading.text) is not None
-    if awaiting == "detail":
-        # A card's message may well be a greeting; what is remembered for good must not be chat.
-        kept = any(detail.remember for detail in missing_details(turn, task)[:1])
-        return not turn.reading.has("bare_ok") and (
-            not kept or turn.reading.topic not in SOCIAL or turn.reading.has("names_a_payer")
-        )
-    return awaiting in ("order", "item", "variant", "address")
+    fill(turn, filled, reading.text)
+    return (filled.slots(), filled.grounds()) == (task.slots(), task.grounds())
 
 
 def _is_a_new_request(turn: Turn, refused: Task, filled: Task) -> bool:
@@ -169,7 +102,7 @@ def _own_part(turn: Turn, task: Task) -> str:
 
 def _other_questions(turn: Turn, task: Task) -> list[tuple[Topic, str]]:
     others = ((topic_of(turn, request), request.text) for request in turn.reading.requests[1:])
-    return [(topic, text) for topic, text in others if topic not in _NO_REQUEST | CHANGES and topic != task.topic]
+    return [(topic, text) for topic, text in others if topic not in NO_REQUEST | CHANGES and topic != task.topic]
 
 
 def _go_on(turn: Turn, task: Task, filled: Task) -> Plan:
@@ -198,7 +131,7 @@ def _drop(turn: Turn, task: Task) -> Plan:
     reading.taken_as = Topic.WITHDRAW
     topic = topic_of(turn, reading.requests[0])
     asks_more = (
-        reading.is_question and topic not in _NO_REQUEST | CHANGES and (reading.sure or task is dialogue.question)
+        reading.is_question and topic not in NO_REQUEST | CHANGES and (reading.sure or task is dialogue.question)
     )
     questions = [new_task(turn, topic, reading.text)] if asks_more else []
     if task is dialogue.question:

@@ -72,7 +72,9 @@ def _aside(task: Task, text: str) -> slots.Reason | None:
         phrase
         for place, phrase in enumerate(phrases)
         if not has_cue("no_reason", phrase) and not has_cue("leaves_alone", phrase)
-        if has_cue("finds_wanting", phrase) or (place > request and task.topic == Topic.REFUND and _explains(phrase))
+        if has_cue("finds_wanting", phrase)
+        or (place + 1 < len(phrases) and has_cue("therefore", phrases[place + 1]))
+        or (place > request and task.topic == Topic.REFUND and _explains(phrase))
     )
     return next((slots.read_reason(phrase, asked=True) for phrase in asides), None)
 

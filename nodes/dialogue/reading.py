@@ -37,6 +37,12 @@ def has_cue(name: str, text: str) -> bool:
     return _CUES[name].search(fold(text)) is not None
 
 
+def after_cue(name: str, text: str) -> str:
+    """The folded text that follows the cue; nothing if it has none."""
+    folded = fold(text)
+    return folded[found.end() :] if (found := _CUES[name].search(folded)) else ""
+
+
 def without_cue(name: str, text: str) -> str:
     """The folded text, less the cue's words."""
     return _CUES[name].sub(" ", fold(text))

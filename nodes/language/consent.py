@@ -25,13 +25,16 @@ _ORDER_ID = re.compile(r"#?[a-z0-9_-]*\d{3}[a-z0-9_-]*")
 _QUALIFIER = re.compile(r"\([^()]*\)|(?<![a-z0-9])[a-z]*\d[a-z0-9.]*")
 
 
-def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = ()) -> Consent:
-    """Read a reply to a proposal of this kind. `names` are its order id, product titles and amount."""
+def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = (), *, variant: Iterable[str] = ()) -> Consent:
+    """Read a reply to a proposal of this kind.
+
+    `names` are its order id, product titles and amount, and `variant` the options that an exchange is for.
+    """
     grammar = _grammar(kind)
     reply = _STRETCHED.sub(r"\1", _DECORATION.sub("", fold(text))).strip()
     if len(reply) <= _LONGEST_YES and _NAME not in reply and not grammar["hesitant"].search(reply):
         own = [_DECORATION.sub("", fold(name)).strip() for name in names]
-        spelled = _spell_clauses(_mark_names(reply, own, grammar))
+        spelled = _spell_clauses(_point_at(variant, _mark_names(reply, own, grammar)))
         spelled = grammar["respelled"].sub(lambda found: _spell([found.lastgroup or found[0]]), spelled)
         meant = _spell_clauses(grammar["shrugged_off"].sub(",", spelled))
         beside = list(_companions(own))
@@ -109,6 +112,16 @@ def _mark_names(reply: str, names: list[str], grammar: Patterns) -> str:
             titles_named.append(marked != before)
     # Naming some of the products and not the others narrows the proposal.
     return reply if any(titles_named) and not all(titles_named) else marked
+
+
+def _point_at(variant: Iterable[str], reply: str) -> str:
+    """With "that size" for each of the variant's options, which the grammar knows."""
+    pointer = "这个码" if HAN.search(reply) else "that size"
+    for option in filter(None, map(fold, variant)):
+        if option in reply:
+            named = rf"(?:the |an? |size )?(?<![a-z0-9.]){re.escape(option)}(?![a-z0-9]|\.\d)(?: one\b|[码号]?的?)"
+            reply = re.sub(named, pointer, reply)
+    return reply
 
 
 def _mark(reply: str, pattern: str) -> str:

@@ -2,12 +2,14 @@
 
 from memory.business.actions import Request
 from memory.business.assessment import Ledger, Refusal, assess, bar_to
+from memory.business.catalogue import products_like
 from memory.business.records import Product
 from memory.customer.facts import Key
 from nodes.dialogue.choosing import order_for, picked_item, settle_picks
+from nodes.dialogue.reading import after_cue, clauses_of
 from nodes.dialogue.recalling import known_grievance, note_grievance
 from nodes.dialogue.records import Pick, Task
-from nodes.language.slots import match_swaps, match_variants
+from nodes.language.slots import match_products, match_swaps, match_variants, name_variants
 from nodes.language.statements import usual_size_wanted
 from nodes.language.topics import Topic
 from nodes.reply import Choice
@@ -42,6 +44,12 @@ def exchange(turn: Turn, task: Task) -> None:
         refuse(turn, task, early, "exchange", ledger)
         return
 
+    if _wants_another_product(turn, task, ledger):
+        turn.say("refusal.other_product", goods=turn.voice.goods(request.items))
+        turn.parked = task
+        turn.offer_staff()
+        return
+
     items = []
     for pick, item in zip(task.picks, request.items, strict=True):
         choices = [] if pick.unavailable else _choices(turn, task, pick, ledger)
@@ -51,6 +59,15 @@ def exchange(turn: Turn, task: Task) -> None:
         new = {"new_sku": choices[0].sku, "new_options": choices[0].options} if choices else {}
         items.append(item.model_copy(update=new))
     propose(turn, task, request.model_copy(update={"items": items}), ledger)
+
+
+def _wants_another_product(turn: Turn, task: Task, ledger: Ledger) -> bool:
+    if len(task.picks) != 1 or task.picks[0].skus or not (wanted := after_cue("swapped_for", task.text)):
+        return False
+    wanted = clauses_of(wanted)[0] if wanted.strip() else ""
+    with turn.services.database.connection() as conn:
+        named = {product.sku for product in match_products(wanted, products_like(conn, name_variants(wanted)))}
+    return bool(named) and named.isdisjoint(variant.sku for variant in ledger.variants[task.picks[0].line])
 
 
 def _choices(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product]:

@@ -9,7 +9,7 @@ from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import asks_for, has_cue, phrases_of
 from nodes.dialogue.records import ABOUT_A_PARCEL, ABOUT_A_REQUEST, ACTION_KINDS, CHANGES
 from nodes.language.reader import Request, is_a_question
-from nodes.language.slots import match_variants
+from nodes.language.slots import match_variants, says_arrived
 from nodes.language.topics import Topic
 from nodes.turn import Turn
 
@@ -36,13 +36,14 @@ def another_remedy(turn: Turn, request: Request) -> Topic | None:
 def a_swap_of_own_goods(turn: Turn, request: Request) -> Topic | None:
     """Talk of models and prices sounds like shopping, unless it says to exchange what one has for another."""
     text = request.text
-    if turn.reading.sure and (request.topic in ACTION_KINDS or request.topic in ABOUT_A_REQUEST):
+    if turn.reading.sure and request.topic in (*ACTION_KINDS, *ABOUT_A_REQUEST):
         return None
     if not (asks_for("exchange", text) or asks_for("in_its_place", text)):
         return None
     if any(has_cue(cue, text) for cue in ("what_if", "asks_about_goods", "asks_progress")):
         return None
-    delivered = (order for order in orders_named(turn, text).orders if order.status == "delivered")
+    in_hand = ("delivered", "shipped") if says_arrived(text) else ("delivered",)
+    delivered = (order for order in orders_named(turn, text).orders if order.status in in_hand)
     return Topic.EXCHANGE if any(_names_another_variant(turn, o, o.lines, text) for o in delivered) else None
 
 

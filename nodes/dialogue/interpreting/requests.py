@@ -106,6 +106,8 @@ def too_unsure_to_act(turn: Turn, request: Request) -> Topic | None:
         return None
     if topic == Topic.CHANGE_ADDRESS and has_cue("changes", text) and find_address(text):
         return None
+    if has_cue("inquiry", text) and orders_named(turn, text).orders:
+        return Topic.TRACK
     if topic in (Topic.CANCEL, Topic.CHANGE_ADDRESS):
         named = orders_named(turn, text).orders
         if named and all(order.status in ("unpaid", "paid") for order in named):

@@ -87,3 +87,19 @@ def test_the_office_is_the_work_address_and_never_the_home(customer):
     assert customer.say("炒锅改寄到我公司").awaiting == "address"
     customer.say("算了", "我公司地址是山西省太原市迎泽区样例路20号")
     assert customer.comes_back().say("炒锅改寄到我公司").pending_action["address"] == "山西省太原市迎泽区样例路20号"
+
+
+@pytest.mark.parametrize(
+    ("words", "agreed"), [("对，就换L", True), ("就L码 确认", True), ("好，M", False), ("L", False)]
+)
+def test_a_yes_may_name_the_variant_that_was_proposed(customer, words, agreed):
+    customer.has("SHIRT-M")
+    customer.say("衬衫换L", words)
+    assert bool(customer.actions) == agreed
+
+
+@pytest.mark.parametrize(("sku", "words"), [("PAN-1", "炒锅帮我换成风扇"), ("TENT-1", "swap my tent for a candle")])
+def test_goods_are_not_exchanged_for_another_product(customer, sku, words):
+    customer.has(sku)
+    reply = customer.say(words)
+    assert (reply.intent, reply.awaiting, reply.pending_action) == ("exchange", None, None)

@@ -53,6 +53,7 @@ def test_the_same_trouble_is_the_reason_for_the_next_goods(customer):
     ("words", "awaiting"),
     [
         ("I want to return the tent, our trip fell through", "confirmation"),
+        ("my brother lent me his, so I want to return the tent", "confirmation"),
         ("I want to return the tent, I bought it last week", "reason"),
         ("I want to return the tent, hope you can help", "reason"),
         ("I want to return the tent, nothing else for now", "reason"),

@@ -182,3 +182,15 @@ def test_a_correction_that_is_not_understood_says_that_nothing_changed(customer,
 def test_a_request_after_sarcasm_is_no_pleasantry(customer):
     tent = customer.has("TENT-1")
     assert customer.say("tent came torn. great job, thanks a lot. refund.").pending_action["order_id"] == tent
+
+
+@pytest.mark.parametrize("words", ["稍等，有人敲门", "hang on, the baby woke up"])
+def test_stepping_away_is_no_reason_and_no_stall(customer, orders, words):
+    reply = customer.say("我要退炒锅", words, words, words)
+    assert (reply.awaiting, reply.handoff) == ("reason", False)
+
+
+def test_looking_for_an_order_proposes_nothing(customer):
+    fan = customer.has("FAN-白色", status="paid")
+    reply = customer.say("单号我忘了，帮我找一下风扇那单")
+    assert (reply.selected_order, reply.pending_action) == (fan, None)
