@@ -33,6 +33,7 @@ def greeting(turn: Turn, task: Task) -> None:
 
 def chat(turn: Turn, task: Task) -> None:
     may_be_more = not turn.reading.sure or (task.topic == Topic.ACKNOWLEDGE and not turn.reading.has("bare_ok"))
+    may_be_more = may_be_more and turn.reading.topic not in ACTION_KINDS
     may_be_more = may_be_more or any(map(turn.order, order_ids(task.text)[:1]))
     if turn.reading.has("who_are_you"):
         turn.say("social.who")

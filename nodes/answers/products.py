@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from memory.business.catalogue import family_of_sku, products_like, some_titles
+from memory.business.knowledge import subjects_of
 from memory.business.records import Product
 from memory.text.normalize import HAN
 from memory.text.terms import terms
@@ -133,7 +134,8 @@ def _features(turn: Turn, question: str, products: list[Product], *, named: bool
     """Whether the answer rests on the products, rather than on a document or on nothing."""
     described = [product for product in products if product.description]
     covered = turn.reading.has("asks_for_overview") or any(_covers(question, product) for product in described)
-    if not covered and quote_knowledge(turn, question, touching=_asked(question, products[0])):
+    touching = None if subjects_of(question) else _asked(question, products[0])
+    if not covered and quote_knowledge(turn, question, touching=touching):
         return False
     if described and say_by_model(turn, question, [f"{p.title}\n{p.description}" for p in described], public=True):
         return True

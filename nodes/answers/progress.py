@@ -42,7 +42,7 @@ def progress(turn: Turn, task: Task) -> None:
             order=order.order_id,
             kind=turn.voice("kind.refund"),
         )
-    else:
+    elif not (has_cue("in_general", task.text) and quote_knowledge(turn, task.text)):
         turn.say("order.sign_in" if turn.is_guest else "action.none")
         quote_knowledge(turn, task.text)
 

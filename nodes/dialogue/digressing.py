@@ -25,6 +25,8 @@ def changes_the_subject(turn: Turn, task: Task, awaiting: Awaiting | None, gives
     if task.is_like(topic):
         is_its_own_request = reading.has("also") or (topic != task.topic and reading.has(topic.value))
         return is_its_own_request and _names_another_order(turn, task)
+    if topic == Topic.FORGET and gives_up and not reading.has("all_that_is_known"):
+        return False
     if topic == Topic.WITHDRAW or (awaiting and reading.has("vague")):
         return False
     # A yes with more words is asked about again, whatever else its words resemble.

@@ -17,7 +17,8 @@ from nodes.turn import Turn
 
 MESSAGES_KEPT = 3
 LONGEST_REASON = 240
-LEAST_REASON_WORDS = 3
+# Before a request, a few words more often name its goods than explain it.
+LEAST_WORDS_AFTER, LEAST_WORDS_BEFORE = 3, 7
 
 
 def fill(turn: Turn, task: Task, text: str, awaiting: Awaiting | None = None) -> None:
@@ -74,15 +75,16 @@ def _aside(task: Task, text: str) -> slots.Reason | None:
         if not has_cue("no_reason", phrase) and not has_cue("leaves_alone", phrase)
         if has_cue("finds_wanting", phrase)
         or (place + 1 < len(phrases) and has_cue("therefore", phrases[place + 1]))
-        or (place > request and task.topic == Topic.REFUND and _explains(phrase))
+        or (task.topic == Topic.REFUND and place != request and _explains(phrase, follows=place > request))
     )
     return next((slots.read_reason(phrase, asked=True) for phrase in asides), None)
 
 
-def _explains(phrase: str) -> bool:
-    """What follows a request is its reason, unless it has another plain use."""
-    is_a_sentence = len(phrase.split()) >= LEAST_REASON_WORDS or len(HAN.findall(phrase)) > LEAST_REASON_WORDS
-    other_uses = ("no_explanation", "only", "also", "joined", "plainly_asks", "orders_it", "correction", "what_if")
+def _explains(phrase: str, *, follows: bool) -> bool:
+    """A sentence beside a request is its reason, unless it has another plain use."""
+    least_words = LEAST_WORDS_AFTER if follows else LEAST_WORDS_BEFORE
+    is_a_sentence = len(phrase.split()) >= least_words or len(HAN.findall(phrase)) >= least_words * 4 // 3
+    other_uses = ("no_explanation", "only", "also", "plainly_asks", "orders_it", "correction", "what_if")
     return (
         is_a_sentence and not any(char.isdigit() for char in phrase) and not any(has_cue(c, phrase) for c in other_uses)
     )

@@ -67,6 +67,9 @@ def take_order(turn: Turn, task: Task, text: str, awaiting: Awaiting | None) -> 
     unknown = match.unknown_id is not None and not expects_a_code
     if len(ids) > 1 and task.topic in ACTION_KINDS:
         ids = _in_the_asking_clause(turn, task, text) or ids
+    if len(ids) > 1 and task.topic in ABOUT_A_PARCEL and not has_cue("joined", text):
+        asking = "".join(phrase for phrase in phrases_of(text) if has_cue("inquiry", phrase))
+        ids = [order.order_id for order in orders_named(turn, asking, task).orders if order.order_id in ids] or ids
     if len(ids) > 1 and task.order_id in ids and match.by == "product" and replaces_goods(text):
         ids = _other_goods(turn, task, text, ids) or ids
     if task.order_id is not None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from memory.business.records import Item, Order
-from nodes.dialogue.reading import has_cue, replaces_goods, without_cue
+from nodes.dialogue.reading import after_cue, has_cue, replaces_goods, without_cue
 from nodes.dialogue.records import Awaiting, Pick, Task
 from nodes.language import slots
 from nodes.language.topics import Topic
@@ -99,6 +99,8 @@ def _take_swaps(
             current,
             asked=True,
         )
+        if len(found) > 1:
+            found = slots.match_variants(after_cue("after_all", text), found, current) or found
         if found:
             undecided.skus, undecided.unavailable = [variant.sku for variant in found], False
             return True

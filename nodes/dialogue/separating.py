@@ -55,6 +55,8 @@ def rejoined(turn: Turn) -> tuple[Request, ...]:
     if len(requests) != 2:
         return requests
     action, other = requests
+    if other.topic == Topic.PRODUCT and _only_goes_on(action, other):
+        return (replace(action, text=turn.reading.text),)
     if action.topic not in ACTION_KINDS:
         return requests
     if (
@@ -71,6 +73,13 @@ def rejoined(turn: Turn) -> tuple[Request, ...]:
     whole = replace(action, text=turn.reading.text)
     only_gives_the_reason = other.topic == Topic.PRODUCT and read_reason(other.text)
     return (whole,) if only_gives_the_reason else (whole, other)
+
+
+def _only_goes_on(first: Request, rest: Request) -> bool:
+    """The end of a list of parcels, or second thoughts on a size, which alone read as a product question."""
+    if first.topic == Topic.EXCHANGE:
+        return has_cue("after_all", rest.text) and not has_cue("plainly_asks", rest.text)
+    return first.topic in ABOUT_A_PARCEL and has_cue("elliptical", rest.text) and not has_cue("is_a_clause", rest.text)
 
 
 def _by_goods(turn: Turn, parts: list[str]) -> list[_Passage]:

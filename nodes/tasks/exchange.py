@@ -6,7 +6,7 @@ from memory.business.catalogue import products_like
 from memory.business.records import Product
 from memory.customer.facts import Key
 from nodes.dialogue.choosing import order_for, picked_item, settle_picks
-from nodes.dialogue.reading import after_cue, clauses_of
+from nodes.dialogue.reading import after_cue, clauses_of, has_cue
 from nodes.dialogue.recalling import known_grievance, note_grievance
 from nodes.dialogue.records import Pick, Task
 from nodes.language.slots import match_products, match_swaps, match_variants, name_variants
@@ -65,6 +65,8 @@ def _wants_another_product(turn: Turn, task: Task, ledger: Ledger) -> bool:
     if len(task.picks) != 1 or task.picks[0].skus or not (wanted := after_cue("swapped_for", task.text)):
         return False
     wanted = clauses_of(wanted)[0] if wanted.strip() else ""
+    if has_cue("a_version_of_it", wanted):
+        return False
     with turn.services.database.connection() as conn:
         named = {product.sku for product in match_products(wanted, products_like(conn, name_variants(wanted)))}
     return bool(named) and named.isdisjoint(variant.sku for variant in ledger.variants[task.picks[0].line])

@@ -9,7 +9,7 @@ from memory.business.knowledge.documents import (
     replace_document,
 )
 from memory.business.knowledge.search import Found, search_knowledge
-from memory.business.knowledge.vocabulary import names_a_subject
+from memory.business.knowledge.vocabulary import subjects_of
 
 __all__ = [
     "Document",
@@ -17,8 +17,8 @@ __all__ = [
     "Passage",
     "index_knowledge",
     "list_documents",
-    "names_a_subject",
     "remove_document",
     "replace_document",
     "search_knowledge",
+    "subjects_of",
 ]

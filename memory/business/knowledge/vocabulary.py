@@ -48,13 +48,13 @@ def concepts(text: str) -> list[str]:
     return [_term(name) for clause in _CLAUSE_END.split(text) for name in _names(list(_phrases(words(clause))))]
 
 
-def names_a_subject(text: str) -> bool:
-    return any(map(is_subject, concepts(text)))
+def subjects_of(text: str) -> set[str]:
+    return set(filter(is_subject, concepts(text)))
 
 
 def respelled(question: str) -> str:
     """If it names no subject, the question with each word that is one slip from a subject's name put right."""
-    if names_a_subject(question):
+    if subjects_of(question):
         return question
 
     def put_right(word: re.Match[str]) -> str:

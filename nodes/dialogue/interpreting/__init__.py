@@ -24,6 +24,7 @@ _RULES: tuple[Callable[[Turn, Request], Topic | None], ...] = (
     remedies.nothing_to_ask_after,
     remedies.a_replacement,
     remedies.a_swap_of_own_goods,
+    requests.only_mentioned,
     requests.for_staff_to_do,
     requests.a_new_destination,
     subjects.only_a_statement,

@@ -1,6 +1,6 @@
 """Messages that lean on what came before."""
 
-from memory.business.knowledge import names_a_subject
+from memory.business.knowledge import subjects_of
 from memory.text.addresses import find_address
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import known_codes, orders_named
@@ -47,13 +47,13 @@ def more_on_that_rule(turn: Turn, request: Request) -> Topic | None:
 
 
 def leans_on_the_last_rule(turn: Turn, text: str) -> bool:
-    """A short question that goes on from the last one about the rules, and has no subject of its own."""
+    """A short question that goes on from the last one about the rules, and names no other subject."""
     dialogue = turn.dialogue
     if dialogue.last_topic != Topic.POLICY or not dialogue.rule_asked or len(text.encode()) > LONGEST_FOLLOW_UP_BYTES:
         return False
     if not has_cue("goes_on", text) or not (turn.reading.is_question or has_cue("elliptical", text)):
         return False
-    return not names_a_subject(text) and not has_cue("asks_about_goods", text)
+    return subjects_of(text) <= subjects_of(dialogue.rule_asked) and not has_cue("asks_about_goods", text)
 
 
 def _is_a_bare_name(request: Request) -> bool:

@@ -5,7 +5,7 @@ from memory.text.addresses import find_address
 from nodes.dialogue.details import request_named
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import has_cue, names_its_action, phrases_of
-from nodes.dialogue.records import ABOUT_A_REQUEST, CHANGES, SOCIAL
+from nodes.dialogue.records import ABOUT_A_REQUEST, ACTION_KINDS, CHANGES, SOCIAL
 from nodes.language.reader import Request, is_a_question
 from nodes.language.slots import read_reason
 from nodes.language.statements import address_reference, means_work_address
@@ -14,6 +14,24 @@ from nodes.turn import Turn
 
 MOST_CLAUSES = 8
 _EASILY_MISREAD = (Topic.WITHDRAW, Topic.PRODUCT, Topic.COMPLAINT, Topic.POLICY, *ABOUT_A_REQUEST, *SOCIAL)
+
+
+def only_mentioned(turn: Turn, request: Request) -> Topic | None:
+    """An action that is forbidden, was thought better of, or is about a purchase that was never made."""
+    text = request.text
+    if request.topic not in ACTION_KINDS or turn.dialogue.task:
+        return None
+    if has_cue("asks_how_money_returns", text) and not has_cue("orders_it", text):
+        return Topic.REFUND_PROGRESS if turn.rows.actions else Topic.POLICY
+    phrases = phrases_of(text)
+    naming = [phrase for phrase in phrases if any(has_cue(topic.value, phrase) for topic in ACTION_KINDS)]
+    if naming and all(has_cue("not_wanted", phrase) for phrase in naming):
+        is_content = not any(has_cue("finds_wanting", phrase) for phrase in phrases if phrase not in naming)
+        return Topic.ACKNOWLEDGE if is_content and not turn.reading.is_question and not read_reason(text) else None
+    was_shopping = request.topic == Topic.CANCEL and turn.dialogue.last_topic == Topic.PRODUCT
+    none_to_cancel = all(order.status not in ("unpaid", "paid") for order in turn.rows.orders)
+    only_walks_away = was_shopping and none_to_cancel and not has_cue("says_cancel", text)
+    return Topic.ACKNOWLEDGE if only_walks_away and not orders_named(turn, text).by else None
 
 
 def for_staff_to_do(turn: Turn, request: Request) -> Topic | None:
@@ -46,8 +64,8 @@ def a_new_destination(turn: Turn, request: Request) -> Topic | None:
         return Topic.TRACK if only_asks_where and not has_cue("names_the_address", text) else None
     if not has_an_address or names_its_action(request) or request.topic in ABOUT_A_REQUEST:
         return None
-    checks_where_it_goes = (
-        turn.reading.is_question and not has_cue("service_request", text) and not has_cue("changes", text)
+    checks_where_it_goes = turn.reading.is_question and not any(
+        has_cue(cue, text) for cue in ("service_request", "changes", "may_it")
     )
     return Topic.CHANGE_ADDRESS if not checks_where_it_goes and _redirects_an_order(turn, text) else None
 
@@ -73,7 +91,7 @@ def a_request_in_one_clause(turn: Turn, request: Request) -> Topic | None:
         for clause in phrases_of(text)[-MOST_CLAUSES:]
         for topic in (Topic.CANCEL, Topic.REFUND, Topic.EXCHANGE)
         if has_cue(topic.value, clause)
-        and not has_cue("negates", clause)
+        and not (has_cue("negates", clause) or has_cue("not_wanted", clause))
         and (asks_leave or _demands(turn, clause, topic))
         and (asks_leave or not reading.is_question or not is_a_question(clause))
     ]

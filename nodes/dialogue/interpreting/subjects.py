@@ -1,6 +1,6 @@
 """Whether a message is about the customer, their own goods, the catalogue or the rules."""
 
-from memory.business.knowledge import names_a_subject
+from memory.business.knowledge import subjects_of
 from nodes.dialogue.finding import orders_named
 from nodes.dialogue.reading import has_cue, names_its_action
 from nodes.dialogue.records import ACTION_KINDS
@@ -48,7 +48,7 @@ def only_supposing(turn: Turn, request: Request) -> Topic | None:
     if not has_cue("what_if", text) or not (turn.reading.is_question):
         return None
     is_far_off = request.topic == Topic.CHANGE_ADDRESS and has_cue("some_day", text)
-    return Topic.POLICY if is_far_off or (request.topic == Topic.COMPLAINT and names_a_subject(text)) else None
+    return Topic.POLICY if is_far_off or (request.topic == Topic.COMPLAINT and subjects_of(text)) else None
 
 
 def only_a_statement(turn: Turn, request: Request) -> Topic | None:
@@ -67,7 +67,7 @@ def a_parcel_or_the_rules(turn: Turn, request: Request) -> Topic | None:
     text = request.text
     if request.topic == Topic.TRACK and has_cue("in_general", text) and not has_cue("names_own_order", text):
         return None if orders_named(turn, text).orders else Topic.POLICY
-    if request.topic in (Topic.PRODUCT, Topic.UNRELATED) and has_cue("is_stuck", text):
+    if request.topic in (Topic.PRODUCT, Topic.UNRELATED) and (has_cue("is_stuck", text) or _asks_where_it_is(text)):
         named = orders_named(turn, text).orders
         return Topic.TRACK if any(order.status in ("paid", "shipped") for order in named) else None
     return None
@@ -87,3 +87,7 @@ def catalogue_or_own_goods(turn: Turn, request: Request) -> Topic | None:
     if orders_named(turn, text).by != "product":
         return Topic.COMPLAINT if turn.rows.orders and read_reason(text) else None
     return Topic.COMPLAINT if read_reason(text) or has_cue("finds_wanting", text) else Topic.UNRELATED
+
+
+def _asks_where_it_is(text: str) -> bool:
+    return has_cue("asks_where", text) and not has_cue("asks_the_origin", text)

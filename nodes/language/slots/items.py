@@ -71,9 +71,12 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
         return ItemMatch([Pick(lines[place].key, quantity) for place in places], adds=adds)
     if not references and (line := _by_price(text, lines)):
         references = [_Reference([line], "named", text)]
+    elif len(references) == 1 and (line := _by_price(text, references[0].lines)):
+        references = [_Reference([line], "named", "")]
     if len(references) == 1 and references[0].role == "named" and _WHOLE_ORDER.within(text):
         return ItemMatch(everything=True)
     picks, ambiguous, kept = _sort_out(references)
+    picks = [Pick(pick.key) if _counts_its_kind(pick, lines) else pick for pick in picks]
     if not picks and len(lines) > 1 and len(kept) == 1 and kept[0].quantity and _REST_OF_THEM.within(text):
         picks = [Pick(kept[0].key)]
     if picks or ambiguous:
@@ -94,6 +97,13 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
         may_be_units = not asked and any(line.quantity == quantity for line in lines)
         quantity = None if everything and len(lines) > 1 and not may_be_units else quantity
     return ItemMatch(everything=everything, quantity=quantity, kept=kept, adds=adds, more=more)
+
+
+def _counts_its_kind(pick: Pick, lines: Sequence[Item]) -> bool:
+    """In "of the two shirts, the white goes back", two is how many shirts were bought."""
+    own = next(line for line in lines if line.key == pick.key)
+    alike = sum(line.quantity for line in lines if line.title == own.title)
+    return alike > own.quantity and pick.quantity == alike
 
 
 def _units(count: int | None, text: str, line: Item) -> int | None:

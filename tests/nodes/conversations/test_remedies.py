@@ -123,3 +123,43 @@ def test_an_address_change_gives_way_to_cancelling_the_order(customer):
     customer.has("TENT-1", status="paid")
     reply = customer.say("send the tent to 9 Alder Road, Dover, DE 19901", "no, cancel the order instead")
     assert reply.pending_action["kind"] == "cancel_order"
+
+
+@pytest.mark.parametrize("words", ["炒锅千万别给我取消哈", "本来想把炒锅退了，用着还挺好", "don't cancel the pan"])
+def test_an_action_that_is_only_ruled_out_starts_nothing(customer, words):
+    customer.has("PAN-1", status="paid")
+    reply = customer.say(words)
+    assert (reply.pending_action, reply.awaiting) == (None, None)
+
+
+def test_walking_away_from_a_price_cancels_nothing(customer):
+    customer.has("FAN-白色")
+    assert "取消" not in customer.say("炒锅多少钱", "那我不买了").answer
+
+
+def test_a_request_is_not_its_own_reason(customer):
+    customer.has("TENT-1")
+    assert customer.say("Hello, I would like to be reimbursed for the tent.").awaiting == "reason"
+
+
+def test_a_sentence_before_a_request_is_its_reason(customer):
+    customer.has("TENT-1")
+    proposal = customer.say("We have sold the camper van to the neighbours. Refund the tent.").pending_action
+    assert "camper van" in proposal["reason"]
+
+
+def test_second_thoughts_on_a_size_count(customer):
+    customer.has("SHIRT-M")
+    assert customer.say("衬衫换L，哦不，还是XL吧").pending_action["items"][0]["new_sku"] == "SHIRT-XL"
+
+
+def test_forget_i_asked_drops_the_task_and_erases_nothing(customer):
+    customer.has("TENT-1")
+    reply = customer.say("refund the tent, too heavy", "forget it, forget I asked")
+    assert (reply.pending_action, reply.awaiting) == (None, None)
+
+
+def test_asking_how_far_goods_have_got_is_about_their_parcel(customer):
+    order = customer.has("TENT-1", status="shipped")
+    reply = customer.say("How far has the tent got?")
+    assert (reply.intent, reply.selected_order) == ("order_status", order)
