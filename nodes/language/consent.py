@@ -34,7 +34,9 @@ def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = (), *, var
     reply = _STRETCHED.sub(r"\1", _DECORATION.sub("", fold(text))).strip()
     if len(reply) <= _LONGEST_YES and _NAME not in reply and not grammar["hesitant"].search(reply):
         own = [_DECORATION.sub("", fold(name)).strip() for name in names]
-        spelled = _spell_clauses(_point_at(variant, _mark_names(reply, own, grammar)))
+        # An option such as "waterproof: no" must not hide the answer that is spelled the same.
+        options = [one for one in map(fold, variant) if one and one in reply and read_consent(one, kind) == "unclear"]
+        spelled = _spell_clauses(_point_at(options, _mark_names(reply, own, grammar)))
         spelled = grammar["respelled"].sub(lambda found: _spell([found.lastgroup or found[0]]), spelled)
         meant = _spell_clauses(grammar["shrugged_off"].sub(",", spelled))
         beside = list(_companions(own))
@@ -114,13 +116,12 @@ def _mark_names(reply: str, names: list[str], grammar: Patterns) -> str:
     return reply if any(titles_named) and not all(titles_named) else marked
 
 
-def _point_at(variant: Iterable[str], reply: str) -> str:
+def _point_at(options: list[str], reply: str) -> str:
     """With "that size" for each of the variant's options, which the grammar knows."""
     pointer = "这个码" if HAN.search(reply) else "that size"
-    for option in filter(None, map(fold, variant)):
-        if option in reply:
-            named = rf"(?:the |an? |size )?(?<![a-z0-9.]){re.escape(option)}(?![a-z0-9]|\.\d)(?: one\b|[码号]?的?)"
-            reply = re.sub(named, pointer, reply)
+    for option in options:
+        named = rf"(?:the |an? |size )?(?<![a-z0-9.]){re.escape(option)}(?![a-z0-9]|\.\d)(?: one\b|[码号]?的?)"
+        reply = re.sub(named, pointer, reply)
     return reply
 
 

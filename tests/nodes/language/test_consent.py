@@ -283,3 +283,11 @@ def test_a_bare_number_is_the_amount_only_where_it_cannot_be_a_count():
     assert read_consent("行，按35退吧", "refund", ["35.00"]) == "yes"
     assert read_consent("行，退2", "refund", ["2.00"]) == "unclear"
     assert read_consent("行，退35件", "refund", ["35.00"]) == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("option", "reply"),
+    [("yes", "Yes, please"), ("Y", "y"), ("是", "是的"), ("no", "ok no"), ("No", "no thanks"), ("不要", "不要吧")],
+)
+def test_an_option_spelled_like_an_answer_does_not_change_the_answer(option, reply):
+    assert read_consent(reply, "exchange", variant=["42", option]) == read_consent(reply, "exchange")
