@@ -5,6 +5,7 @@ from nodes.dialogue.filling import fill
 from nodes.dialogue.interpreting import topic_of
 from nodes.dialogue.records import ABOUT_A_PARCEL, ACTION_KINDS, CHANGES, SOCIAL, Awaiting, Task
 from nodes.dialogue.starting import new_task, one_task_an_order
+from nodes.language.consent import read_consent
 from nodes.language.slots import read_reason
 from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
@@ -33,8 +34,7 @@ def carry_on(turn: Turn) -> Plan | None:
         return None
 
     filled = task.model_copy(deep=True)
-    # A fact or a shrug is no answer to an open question such as "why?".
-    no_answer = gives_up or (awaiting == "reason" and (turn.reading.facts or turn.reading.has("vague")))
+    no_answer = gives_up or (awaiting == "reason" and _does_not_say_why(turn))
     fill(turn, filled, _own_part(turn, task), None if no_answer else awaiting)
     if task is dialogue.parked and _is_a_new_request(turn, task, filled):
         return None
@@ -71,6 +71,12 @@ def _gives_up(turn: Turn, task: Task, awaiting: Awaiting | None) -> bool:
     if awaiting == "reason" and read_reason(reading.text):
         return False
     return reading.sure and reading.topic == Topic.WITHDRAW and task.topic != Topic.WITHDRAW
+
+
+def _does_not_say_why(turn: Turn) -> bool:
+    """A fact, a shrug or a go-ahead is no answer to an open question such as "why?"."""
+    reading = turn.reading
+    return bool(reading.facts) or reading.has("vague") or read_consent(reading.text, "refund") == "yes"
 
 
 def _steps_away(turn: Turn, task: Task) -> bool:

@@ -16,6 +16,15 @@ def test_a_refund_needs_a_reason_and_a_yes(customer):
     assert customer.outcomes == [("refund", order, "150.00", "done")]
 
 
+@pytest.mark.parametrize("go_ahead", ["那行，就这么办", "可以，提交吧", "sounds good, go ahead", "yes please proceed"])
+def test_a_go_ahead_is_no_reason(customer, go_ahead):
+    customer.has("PAN-1")
+    assert customer.say("炒锅我要退货").awaiting == "reason"
+    assert customer.say(go_ahead).awaiting == "reason"
+    assert customer.say("嗯，不想要了").pending_action["reason"] == "不想要了"
+    assert customer.outcomes == []
+
+
 def test_an_english_refund_is_answered_in_english(customer):
     order = customer.has("TENT-1")
     assert "$210.00" in customer.say("I'd like to return the tent, it's too heavy to carry").answer
