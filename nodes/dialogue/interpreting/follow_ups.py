@@ -37,7 +37,7 @@ def same_question_again(turn: Turn, request: Request) -> Topic | None:
         if orders_named(turn, text).orders:
             return Topic.TRACK if before in (Topic.CHASE, Topic.NOT_RECEIVED) else before
         return None
-    is_elliptical = before == Topic.PRODUCT and has_cue("elliptical", text)
+    is_elliptical = before == Topic.PRODUCT and has_cue("elliptical", text) and not _only_chats(turn, text)
     return Topic.PRODUCT if is_elliptical and request.topic != Topic.POLICY else None
 
 
@@ -53,7 +53,16 @@ def leans_on_the_last_rule(turn: Turn, text: str) -> bool:
         return False
     if not has_cue("goes_on", text) or not (turn.reading.is_question or has_cue("elliptical", text)):
         return False
+    if _only_chats(turn, text):
+        return False
     return subjects_of(text) <= subjects_of(dialogue.rule_asked) and not has_cue("asks_about_goods", text)
+
+
+def _only_chats(turn: Turn, text: str) -> bool:
+    """Such as 好的呢 or 周末要去爬山呢, which end as a follow-up does."""
+    reading = turn.reading
+    is_small_talk = reading.sure and reading.topic in (Topic.SMALL_TALK, Topic.THANKS)
+    return has_cue("remark", text) or (is_small_talk and not has_cue("what_if", text))
 
 
 def _is_a_bare_name(request: Request) -> bool:

@@ -24,6 +24,19 @@ def test_a_short_follow_up_stays_on_the_same_rule(customer, question, follow_up)
     assert customer.say(follow_up).sources == first.sources != []
 
 
+@pytest.mark.parametrize("follow_up", ["要是很重呢", "两件一起呢", "那挺大件的呢"])
+def test_a_condition_or_a_noun_before_ne_asks_on(customer, follow_up):
+    first = customer.say("满多少免运费")
+    assert customer.say(follow_up).sources == first.sources != []
+
+
+@pytest.mark.parametrize("question", ["满多少免运费", "风扇多少钱"])
+@pytest.mark.parametrize("remark", ["好的呢", "知道了呢", "今天真冷呢", "外面还下着雪呢", "我正在吃饭呢"])
+def test_a_remark_that_ends_in_ne_is_no_follow_up(customer, question, remark):
+    reply = customer.say(question, remark)
+    assert (reply.intent, reply.sources) == ("other", [])
+
+
 def test_a_follow_up_with_a_subject_of_its_own_does_not(customer):
     assert customer.say("when is shipping free?", "and do you gift wrap?").sources == []
 
