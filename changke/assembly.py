@@ -1,17 +1,17 @@
 """Turning settings into the services that the nodes are given."""
 
 from changke.demo import DEMO_POLICY
+from changke.postgres.embedded import cache_folder
 from changke.settings import Settings
 from changke.store import Store
 from memory.business.policy import Policy, load_policy
 from memory.business.shop import OwnTables, Shop
-from memory.db.embedded import cache_folder
 from memory.errors import BadSetting
 from memory.text.embeddings import Embedder, LocalEmbedder, NoEmbedder, OpenAIEmbedder
 from memory.text.tokens import TokenCounter
-from nodes.language.model import Assistant, ModelOptions
 from nodes.language.reader import Reader
-from nodes.language.replies import Replies
+from nodes.model import Assistant, ModelOptions
+from nodes.replies.voice import Replies
 from nodes.services import Services
 
 
@@ -58,7 +58,7 @@ def shop_for(store: Store) -> Shop:
         raise BadSetting("CHANGKE_SHOP_URL needs CHANGKE_SHOP_SECRET; try `openssl rand -hex 32`")
     if url.username or url.password or url.query is not None or url.fragment is not None:
         raise BadSetting("CHANGKE_SHOP_URL takes a host and a path, with no user, query or fragment")
-    from memory.business.http_shop import HttpShop
+    from changke.backend.http_shop import HttpShop
 
     return HttpShop(str(url), secret.get_secret_value(), settings.shop_timeout, store.database, store.clock)
 

@@ -10,11 +10,11 @@ from datetime import date, datetime
 from typing import Any, Literal
 
 from changke.agent import Agent
+from changke.exports import Export, Format, Subject, export
 from changke.tokens import BACK_END
 from memory.business.actions import Action, get_action, lapse_proposal
 from memory.business.audit import Actor, Event, record
 from memory.business.cases import Case, Stage, get_case
-from memory.business.exports import Export, Format, Subject, export
 from memory.business.tickets import Ticket, get_ticket, take_ticket
 from memory.customer.facts import Key, MemoryType, NewFact, current_facts, remember
 from memory.db.database import Connection

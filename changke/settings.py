@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 from pydantic import AliasChoices, Field, HttpUrl, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
+from changke.postgres.embedded import default_home
 from memory.context.options import ContextOptions, History
-from memory.db.embedded import default_home
 from memory.errors import BadSetting
 from memory.session.expiry import Lifetimes
 

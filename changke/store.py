@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from changke.demo import stock_demo_shop
+from changke.postgres.embedded import EmbeddedPostgres, Urls
 from changke.settings import Settings
 from memory.clock import Clock
 from memory.db.database import Database
-from memory.db.embedded import EmbeddedPostgres, Urls
 from memory.db.migrate import migrate
 
 SHOP_DATABASE = "changke"

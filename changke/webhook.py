@@ -4,8 +4,8 @@ import logging
 from datetime import timedelta
 from typing import Any
 
+from changke.backend.shop_client import ShopClient
 from memory.business.shop import ShopUnavailable
-from memory.business.shop_client import ShopClient
 from memory.clock import Clock
 from memory.db.database import Database
 

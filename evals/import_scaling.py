@@ -16,10 +16,10 @@ from pathlib import Path
 from statistics import median
 from zoneinfo import ZoneInfo
 
-from memory.business.importers import import_orders
+from changke.importers import import_orders
+from changke.postgres.embedded import EmbeddedPostgres
 from memory.clock import Clock
 from memory.db.database import Database
-from memory.db.embedded import EmbeddedPostgres
 from memory.db.migrate import migrate
 
 SMALL, LARGE = 10_000, 100_000

@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 from statistics import mean
 
-from memory.db.folders import cache_folder
+from changke.postgres.folders import cache_folder
 from memory.text.embeddings import LocalEmbedder, NoEmbedder
 from nodes.language.reader import Reader, Understanding
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from changke import Agent, open_agent
+from changke.postgres.embedded import EmbeddedPostgres
 from memory.customer.facts import Fact, current_facts
-from memory.db.embedded import EmbeddedPostgres
 from memory.session.sessions import Session, get_session
 from memory.text.normalize import Language
 from memory.text.tokens import TokenCounter

@@ -9,12 +9,12 @@ from pathlib import Path
 from statistics import median
 from zoneinfo import ZoneInfo
 
+from changke.postgres.embedded import EmbeddedPostgres
+from changke.postgres.folders import cache_folder
 from memory.clock import Clock
 from memory.customer.conversations import ImportedConversation, ImportedMessage, import_conversation
 from memory.customer.search import search_messages
 from memory.db.database import Database
-from memory.db.embedded import EmbeddedPostgres
-from memory.db.folders import cache_folder
 from memory.db.migrate import migrate
 from memory.text.embeddings import Embedder, LocalEmbedder, NoEmbedder
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from changke import Agent
+from changke.importers import import_orders
 from evals.scratch_agent import chatter, exact_counter, rows_of, scratch_agent
-from memory.business.importers import import_orders
 from memory.context.prompt import MESSAGE_OVERHEAD
 from memory.customer.indexing import index_messages
 from memory.session.pins import Pin

@@ -7,9 +7,9 @@ from memory.snapshot import load_snapshot
 from memory.text.normalize import Language
 from nodes.dialogue.records import ACTION_KINDS, Asked, Dialogue
 from nodes.language.detect import language_of
+from nodes.replies.facts import masked_value
 from nodes.state import State
 from nodes.turn import Turn
-from nodes.wording.facts import masked_value
 
 # About eight Chinese characters, or four English words.
 LONGEST_NAME_BYTES = 24

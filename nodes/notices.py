@@ -13,9 +13,9 @@ from memory.session.pins import Pin
 from memory.session.sessions import add_pins, get_session
 from memory.session.transcript import NOTICE, add_message
 from nodes.dialogue.reading import has_cue
-from nodes.language.replies import Voice
+from nodes.replies.progress import action_text, outcome_fact
+from nodes.replies.voice import Voice
 from nodes.services import Services
-from nodes.wording.progress import action_text, outcome_fact
 
 LONGEST_PROMISE = 500
 

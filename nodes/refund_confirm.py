@@ -12,7 +12,7 @@ from langgraph.types import interrupt
 from memory.errors import InvalidInput
 from memory.text.limits import checked_text
 from nodes.language.detect import language_of
-from nodes.language.replies import Voice
+from nodes.replies.voice import Voice
 from nodes.state import State
 from nodes.turn import Incoming, Turn
 

@@ -12,9 +12,9 @@ from memory.context.options import ContextOptions
 from memory.db.database import Database
 from memory.text.embeddings import Embedder
 from memory.text.tokens import TokenCounter
-from nodes.language.model import Assistant
 from nodes.language.reader import Reader
-from nodes.language.replies import Replies
+from nodes.model import Assistant
+from nodes.replies.voice import Replies
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,8 @@ from memory.snapshot import RECENT_MATTERS, Snapshot
 from memory.text.normalize import Language
 from nodes.dialogue.reading import Reading
 from nodes.dialogue.records import Asked, Awaiting, Dialogue, Task
-from nodes.language.model import TurnModel
-from nodes.language.replies import Voice
+from nodes.model import TurnModel
+from nodes.replies.voice import Voice
 from nodes.reply import Draft
 from nodes.services import Services
 

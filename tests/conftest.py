@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from changke.postgres.embedded import EmbeddedPostgres
 from memory.db.database import Database
-from memory.db.embedded import EmbeddedPostgres
 from memory.db.migrate import migrate
 from tests.support.spare_databases import SpareDatabases
 

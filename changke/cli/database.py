@@ -27,7 +27,7 @@ def url(
 @app.command()
 def stop(demo: Demo = False) -> None:
     """Stop the embedded server, which the demo shares. The next command starts it again."""
-    from memory.db.embedded import EmbeddedPostgres
+    from changke.postgres.embedded import EmbeddedPostgres
 
     EmbeddedPostgres(settings_for(demo).home).stop()
     typer.echo("The embedded database is stopped.")
@@ -47,8 +47,8 @@ def migrate(demo: Demo = False) -> None:
 @app.command()
 def backup(file: File, demo: Demo = False) -> None:
     """Write one consistent copy of everything. The service can keep running."""
+    from changke.postgres.backup import backup
     from changke.store import database_urls
-    from memory.db.backup import backup
     from memory.db.migrate import migrate
 
     urls = database_urls(settings_for(demo))
@@ -64,8 +64,8 @@ def restore(
     demo: Demo = False,
 ) -> None:
     """Load a backup, and migrate it if it is from an older release."""
+    from changke.postgres.backup import restore
     from changke.store import database_urls
-    from memory.db.backup import restore
 
     urls = database_urls(settings_for(demo))
     restore(urls.admin, file, service_url=urls.service, replace=replace)

@@ -76,7 +76,7 @@ def _data(store: "Store") -> str:
 
 
 def _shop(services: "Services") -> str:
-    from memory.business.http_shop import HttpShop
+    from changke.backend.http_shop import HttpShop
 
     if isinstance(services.shop, HttpShop):
         return f"a live back end; {services.shop.check()}"

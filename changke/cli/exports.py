@@ -9,7 +9,7 @@ import typer
 from changke.cli.common import Demo, opened_store
 
 if TYPE_CHECKING:
-    from memory.business.exports import Format, Subject
+    from changke.exports import Format, Subject
 
 app = typer.Typer(help="Write agreed actions or cases to a spreadsheet.", no_args_is_help=True)
 
@@ -35,8 +35,8 @@ def cases(file: File, since: Since = None, demo: Demo = False) -> None:
 
 
 def _write(subject: "Subject", file: Path, since: datetime | None, demo: bool) -> None:
+    from changke.exports import export
     from memory.business.audit import COMMAND_LINE, record
-    from memory.business.exports import export
     from memory.errors import InvalidInput
 
     if (file_format := _FORMATS.get(file.suffix.lower())) is None:

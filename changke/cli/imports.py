@@ -12,8 +12,8 @@ import typer
 from changke.cli.common import Demo, opened_store
 
 if TYPE_CHECKING:
-    from memory.business.importers import ImportReport
-    from memory.business.importers.report import FileReport
+    from changke.importers import ImportReport
+    from changke.importers.report import FileReport
 
 app = typer.Typer(help="Load or update the shop's data.", no_args_is_help=True)
 
@@ -45,7 +45,7 @@ def orders(
     demo: Demo = False,
 ) -> None:
     """Orders, as Taobao, Douyin, Shopify and others export them, or in a plain sheet."""
-    from memory.business.importers import import_orders
+    from changke.importers import import_orders
 
     chosen = {"user_column": user_column, "columns": columns, "currency": currency, "date_order": date_order}
     _run(import_orders, files, demo, dry_run=dry_run, skip_bad=skip_bad, **chosen)
@@ -61,7 +61,7 @@ def products(
     demo: Demo = False,
 ) -> None:
     """The catalogue: one row for each variant."""
-    from memory.business.importers import import_products
+    from changke.importers import import_products
 
     _run(import_products, files, demo, dry_run=dry_run, skip_bad=skip_bad, columns=columns, currency=currency)
 
@@ -76,7 +76,7 @@ def customers(
     demo: Demo = False,
 ) -> None:
     """Customers' names, levels, addresses, phones and emails."""
-    from memory.business.importers import import_customers
+    from changke.importers import import_customers
 
     _run(import_customers, files, demo, dry_run=dry_run, skip_bad=skip_bad, user_column=user_column, columns=columns)
 
@@ -90,7 +90,7 @@ def knowledge(
     demo: Demo = False,
 ) -> None:
     """Policies and answers: Markdown, text, HTML, PDF, docx, and question-and-answer sheets."""
-    from memory.business.importers import import_knowledge
+    from changke.importers import import_knowledge
 
     _run(import_knowledge, paths, demo, dry_run=dry_run, skip_bad=skip_bad, columns=columns)
 
@@ -120,7 +120,7 @@ def remove(
 
 
 def _run(importer: Callable[..., ImportReport], paths: list[Path], demo: bool, **chosen: Any) -> None:
-    from memory.business.importers import BadRecords, ImportOptions
+    from changke.importers import BadRecords, ImportOptions
 
     options = ImportOptions(progress=_show_progress, **chosen)
     with opened_store(demo) as store:

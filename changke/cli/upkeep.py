@@ -22,8 +22,8 @@ def sweep(demo: Demo = False) -> None:
 @demo_app.command()
 def reset() -> None:
     """Make the demo shop new. A real shop's data is not touched."""
+    from changke.postgres.embedded import EmbeddedPostgres
     from changke.store import DEMO_DATABASE
-    from memory.db.embedded import EmbeddedPostgres
 
     EmbeddedPostgres(settings_for(demo=True).home).drop(DEMO_DATABASE)
     with opened_store(demo=True):

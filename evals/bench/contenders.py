@@ -16,12 +16,12 @@ from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
 from changke import Agent, open_agent
+from changke.importers.passages import markdown_sections, to_passages
+from changke.postgres.embedded import Urls
 from evals.bench.workload import PRODUCTS, WORDS, Customer, Line
 from memory.business.catalogue import save_products
-from memory.business.importers.passages import markdown_sections, to_passages
 from memory.business.knowledge import index_knowledge, replace_document
 from memory.business.order_updates import save_orders
-from memory.db.embedded import Urls
 
 NODES = 7
 # The agent's own default.

@@ -10,11 +10,11 @@ from statistics import median
 
 import psutil
 
+from changke.postgres.embedded import Urls
 from evals.bench.contenders import converse, real_agent
 from evals.bench.report import Figure
 from evals.bench.run import Run
 from evals.bench.workload import VISIT, Crowd
-from memory.db.embedded import Urls
 
 TURNS = 20_000
 READINGS = 20

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from changke.postgres.embedded import EmbeddedPostgres, Urls
 from evals.bench.contenders import RealAgent, real_agent
 from evals.bench.report import Figure
-from memory.db.embedded import EmbeddedPostgres, Urls
 
 _databases = count()
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from statistics import mean, median
 
+from changke.postgres.embedded import Urls
 from evals.bench.contenders import Contender, converse, empty_graph
 from evals.bench.report import Figure
 from evals.bench.run import Run
 from evals.bench.workload import VISIT, Crowd, Customer
 from memory.db.database import connect
-from memory.db.embedded import Urls
 
 SMALL_SHOP = 5_000
 

@@ -19,8 +19,8 @@ from evals.scratch_agent import scratch_agent
 from memory.context import ContextOptions
 from memory.customer.indexing import index_messages
 from memory.errors import BadSetting, ChangkeError
-from nodes.language.model.client import ModelClient
-from nodes.language.model.prompts import load_prompts
+from nodes.model.client import ModelClient
+from nodes.model.prompts import load_prompts
 
 
 def evaluate(locomo: Path | None, prompts: Path | None, chart: Path) -> None:

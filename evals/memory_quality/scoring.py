@@ -12,10 +12,10 @@ from evals.memory_quality.strategies import Strategy
 from memory.context import ContextOptions, Prompt
 from memory.context.prompt import PartName
 from memory.text.normalize import fold
-from nodes.language.model.calls import without_thinking
-from nodes.language.model.client import ModelClient, Request
-from nodes.language.model.faults import CallFailed
-from nodes.language.model.prompts import NO_ANSWER
+from nodes.model.calls import without_thinking
+from nodes.model.client import ModelClient, Request
+from nodes.model.faults import CallFailed
+from nodes.model.prompts import NO_ANSWER
 
 CARRIERS: tuple[PartName, ...] = ("profile", "summary", "memories", "recent")
 _CALLS_AT_ONCE = 8

@@ -15,8 +15,8 @@ from memory.session.sessions import Session
 from memory.session.transcript import Message, session_messages
 from memory.text.masking import Placeholders
 from memory.text.normalize import HAN
-from nodes.language.model.prompts import Prompts, fill
-from nodes.language.model.turn import answer_note
+from nodes.model.prompts import Prompts, fill
+from nodes.model.turn import answer_note
 
 WINDOWS = (1000, 2000, 4000)
 TOP_KS = (2, 4, 8)

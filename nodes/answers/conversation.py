@@ -17,8 +17,8 @@ from nodes.dialogue.reporting import report_case
 from nodes.dialogue.starting import new_task
 from nodes.language.slots import match_items, order_ids, read_reason
 from nodes.language.topics import Topic
+from nodes.replies.orders import NAMED_IN_BRIEF
 from nodes.turn import Turn
-from nodes.wording.orders import NAMED_IN_BRIEF
 
 
 def greeting(turn: Turn, task: Task) -> None:

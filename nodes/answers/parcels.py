@@ -13,8 +13,8 @@ from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import heard, report, report_case
 from nodes.language.slots import OrderAspect, order_aspects
 from nodes.language.topics import Topic
+from nodes.replies.orders import order_choice, order_list, order_status
 from nodes.turn import Turn
-from nodes.wording.orders import order_choice, order_list, order_status
 
 LONGEST_NOTE = 500
 

@@ -11,9 +11,9 @@ from nodes.answers.knowledge import admit_not_knowing, answer_from_knowledge, qu
 from nodes.dialogue.records import Task
 from nodes.language.slots import match_products, match_variants, name_variants, product_aspects
 from nodes.language.topics import Topic
+from nodes.replies.proposals import MOST_VARIANTS
 from nodes.reply import Source
 from nodes.turn import Turn
-from nodes.wording.proposals import MOST_VARIANTS
 
 MOST_PRODUCTS = 3
 TITLES_SAMPLED = 100

@@ -12,8 +12,8 @@ from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import report_case
 from nodes.language.statements import asked_facts
 from nodes.language.topics import Topic
+from nodes.replies.facts import fact_entries, fact_name
 from nodes.turn import Turn
-from nodes.wording.facts import fact_entries, fact_name
 
 MOST_PROMISES = 3
 MOST_FACTS = 20

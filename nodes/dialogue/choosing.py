@@ -7,9 +7,9 @@ from nodes.dialogue.finding import likely_orders, suits
 from nodes.dialogue.picking import reread_items
 from nodes.dialogue.records import ABOUT_GOODS, ACTION_KINDS, Pick, Task
 from nodes.language.slots import match_items
+from nodes.replies.orders import order_choice, order_list
 from nodes.reply import Choice
 from nodes.turn import Turn
-from nodes.wording.orders import order_choice, order_list
 
 MOST_LISTED = 5
 

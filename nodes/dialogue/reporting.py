@@ -2,8 +2,8 @@
 
 from memory.business.actions import Action, set_told
 from memory.business.cases import Case, mark_told, return_of
+from nodes.replies.progress import action_text, case_text, outcome_fact
 from nodes.turn import Turn
-from nodes.wording.progress import action_text, case_text, outcome_fact
 
 MOST_NEWS = 2
 

@@ -12,10 +12,10 @@ from nodes.dialogue.records import Pick, Task
 from nodes.language.slots import match_products, match_swaps, match_variants, name_variants
 from nodes.language.statements import usual_size_wanted
 from nodes.language.topics import Topic
+from nodes.replies.proposals import MOST_VARIANTS, variants_in_stock
 from nodes.reply import Choice
 from nodes.tasks.proposing import propose, refuse
 from nodes.turn import Turn
-from nodes.wording.proposals import MOST_VARIANTS, variants_in_stock
 
 _SIZES = (Key.SHOE_SIZE, Key.CLOTHING_SIZE, Key.TROUSER_SIZE)
 

@@ -5,8 +5,8 @@ from memory.customer.facts import forget_facts
 from memory.erasure import erase_customer
 from nodes.dialogue.records import Task
 from nodes.language.statements import facts_to_forget
+from nodes.replies.facts import fact_name
 from nodes.turn import Turn
-from nodes.wording.facts import fact_name
 
 
 def ask_to_forget(turn: Turn, task: Task) -> None:

@@ -6,8 +6,8 @@ from memory.business.actions import Action, ActionKind, Request, save_proposal
 from memory.business.assessment import Ledger, Refusal, Terms, assess
 from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import report
+from nodes.replies.proposals import proposal_text, refusal_text
 from nodes.turn import Turn
-from nodes.wording.proposals import proposal_text, refusal_text
 
 
 def propose(turn: Turn, task: Task, request: Request, ledger: Ledger, *, lead: str = "") -> None:

@@ -10,8 +10,8 @@ from nodes.dialogue.choosing import order_for
 from nodes.dialogue.details import missing_details
 from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import report_case
+from nodes.replies.progress import request_text
 from nodes.turn import Turn
-from nodes.wording.progress import request_text
 
 
 def service_request(turn: Turn, task: Task) -> None:

@@ -8,8 +8,8 @@ from nodes.dialogue.reading import has_cue
 from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import report
 from nodes.language.slots import match_items
+from nodes.replies.progress import action_name
 from nodes.turn import Turn
-from nodes.wording.progress import action_name
 
 
 def ask_to_withdraw(turn: Turn, task: Task) -> None:

@@ -5,9 +5,9 @@ from evals.memory_quality.probes import own_cases, play
 from evals.memory_quality.report import draw, table
 from evals.memory_quality.scoring import score
 from evals.memory_quality.strategies import Strategies
-from nodes.language.model import ModelOptions
-from nodes.language.model.client import ModelClient
-from nodes.language.model.prompts import load_prompts
+from nodes.model import ModelOptions
+from nodes.model.client import ModelClient
+from nodes.model.prompts import load_prompts
 
 
 def test_a_buried_fact_is_scored_under_every_strategy(urls, scripted_model, tmp_path):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from changke import open_agent
 from changke.desk import Desk
+from changke.postgres.backup import backup
 from evals.scratch_agent import scratch_postgres
 from memory.business.audit import Actor
 from memory.customer.indexing import index_messages
-from memory.db.backup import backup
 from tests.support.shop import Shop
 
 WRITTEN_AT = datetime(2026, 12, 1, 4, tzinfo=UTC)

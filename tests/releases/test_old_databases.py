@@ -7,8 +7,8 @@ import pytest
 from langgraph.types import Command
 
 from changke import open_agent
+from changke.postgres.backup import restore
 from memory.customer.search import search_messages
-from memory.db.backup import restore
 from memory.erasure import export_customer
 from tests.releases.make_fixture import WRITTEN_AT
 

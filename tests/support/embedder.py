@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from memory.db.folders import cache_folder
+from changke.postgres.folders import cache_folder
 from memory.text.embeddings import LocalEmbedder
 
 

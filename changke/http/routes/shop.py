@@ -8,8 +8,8 @@ from changke.http.access import Access
 from changke.http.inputs import Id, RawBody, parse_json
 from changke.http.routing import Routes
 from changke.http.service import TheVisit, Visit
-from memory.business.importers import Kind, push_records
-from memory.business.importers.passages import markdown_sections, to_passages
+from changke.importers import Kind, push_records
+from changke.importers.passages import markdown_sections, to_passages
 from memory.business.knowledge import remove_document, replace_document
 from memory.errors import InvalidInput, NotFound
 from memory.text.normalize import clean

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Response
 from pydantic import BaseModel, SkipValidation
 
+from changke.exports import Format, Subject
 from changke.http.access import Access
 from changke.http.inputs import PAGE, Id, Limit, Offset
 from changke.http.routing import Routes
@@ -13,7 +14,6 @@ from changke.http.service import TheVisit
 from memory.business.actions import ActionStatus, actions_with_status
 from memory.business.audit import AuditEntry, audit_trail
 from memory.business.cases import Stage, case_queue
-from memory.business.exports import Format, Subject
 from memory.business.overview import Overview, overview
 from memory.business.tickets import Ticket, TicketStatus, list_tickets
 

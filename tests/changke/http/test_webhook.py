@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 from fastapi import FastAPI, Request, Response
 
+from changke.backend.shop_client import signature
 from changke.webhook import TicketWebhook
-from memory.business.shop_client import signature
 from tests.support.service import PATIENCE, eventually, running
 
 KEY = "a-key-for-the-webhook-alone-0123456789"

@@ -18,8 +18,8 @@ import pytest
 from langgraph_sdk import get_sync_client
 
 from changke import open_agent
+from changke.postgres.binaries import postgres_programs
 from changke.tokens import mint
-from memory.db.binaries import postgres_programs
 from tests.support.shop import MovingClock, Shop
 
 PROJECT = Path(__file__).parents[3]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memory.db.backup import backup, restore
+from changke.postgres.backup import backup, restore
 from memory.db.database import connect
 from tests.support.scripted_model import ScriptedModel
 

@@ -64,7 +64,7 @@ def test_the_cached_model_needs_no_network_and_lets_the_process_exit_at_any_time
     script = f"""
 import time
 from threading import Thread
-from memory.db.folders import cache_folder
+from changke.postgres.folders import cache_folder
 from memory.text.embeddings import LocalEmbedder
 model = LocalEmbedder(cache_folder())
 def work():

@@ -1,0 +1,193 @@
+"""A sheet's rows, read field by field. A fault names its row and column."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from decimal import Decimal
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from changke.importers import values
+from changke.importers.report import BadValue, FileReport, ImportOptions
+from changke.importers.sheets import Fields, cell_text, open_sheet
+from changke.importers.vocabulary import CURRENCIES, FLAGS, UNITS, Vocabulary, read_currency, split_unit
+from memory.text.normalize import HAN, fold
+
+T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
+
+# Exports spread these over several columns, and the first that is filled counts.
+_FIRST_FILLED = frozenset({"sku", "phone", "address"})
+MONEY_FIELDS = ("paid", "price", "line_total", "goods_total")
+_MARKED_NUMBER = re.compile(r"([^\d.,+-]{0,8})(.*\d)(\D{0,8})")
+_CONCEALED = re.compile(r"^(?:##|\$\$|~)|\*\*|^\D\*\D?$")
+_PROGRESS_EVERY = 10_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one file is to be read, and where to note what happens."""
+
+    options: ImportOptions
+    vocabulary: Vocabulary
+    zone: tzinfo
+    report: FileReport
+    warnings: list[str]
+
+    def warn(self, warning: str) -> None:
+        self.warnings.append(f"{self.report.name}: {warning}")
+
+    def counting(self, step: str, things: Iterable[T]) -> Iterator[T]:
+        for count, thing in enumerate(things, 1):
+            yield thing
+            if self.options.progress and count % _PROGRESS_EVERY == 0:
+                self.options.progress(self.report.name, step, count)
+
+
+@dataclass(frozen=True)
+class Table:
+    reading: Reading
+    headers: list[str]
+    fields: Fields
+    slots: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    table: Table
+    number: int
+    cells: tuple[str, ...]
+    too_wide: bool
+
+    def has(self, field: str) -> bool:
+        """Whether the sheet has a column for this field."""
+        return field in self.table.slots
+
+    def text(self, field: str) -> str:
+        slot = self.table.slots.get(field)
+        return "" if slot is None else self.cells[slot]
+
+    def header(self, field: str) -> str | None:
+        return self.table.headers[self.table.fields[field][0]] if self.has(field) else None
+
+    def fault(self, field: str, cause: str) -> BadValue:
+        return BadValue(cause, self.header(field) or field, self.number)
+
+    def check_width(self) -> None:
+        if self.too_wide:
+            raise BadValue("more cells than headers; a value with a comma in it needs quotes", row=self.number)
+
+    def read(self, field: str, parse: Callable[[str], T]) -> T | None:
+        if not (text := self.text(field)):
+            return None
+        try:
+            return parse(text)
+        except BadValue as error:
+            raise self.fault(field, str(error)) from None
+
+    def id(self, field: str) -> str | None:
+        return self.read(field, values.read_id)
+
+    def money(self, field: str) -> Decimal | None:
+        amount = self.read(field, _read_amount)
+        if amount is not None and amount < 0:
+            raise self.fault(field, "an amount cannot be negative")
+        return amount
+
+    def count(self, field: str) -> int | None:
+        return self.read(field, lambda text: values.read_count(_split_mark(text)[0]))
+
+    def flag(self, field: str) -> bool | None:
+        return self.read(field, _read_flag)
+
+    def moment(self, field: str) -> datetime | None:
+        reading = self.table.reading
+        return self.read(field, lambda text: values.read_moment(text, reading.zone, reading.options.date_order))
+
+    def personal(self, field: str) -> str | None:
+        """A name, phone or address, unless the platform has encrypted or starred it."""
+        return None if _CONCEALED.search(self.text(field)) else self.id(field)
+
+    def currency(self) -> str | None:
+        """From its own column, the caller, or a sign beside an amount or in its header."""
+        if stated := self.read("currency", read_currency) or self.table.reading.options.currency:
+            return stated
+        for field in filter(self.has, MONEY_FIELDS):
+            if code := CURRENCIES.get(_split_mark(self.text(field))[1] or split_unit(self.header(field) or "")[1]):
+                return code
+        return None
+
+    def options(self) -> dict[str, str]:
+        options = {self.header(field) or field: text for field in ("color", "size") if (text := self.text(field))}
+        return values.read_options(self.text("options"), self.header("options") or "") | options
+
+    def address(self) -> str | None:
+        if not (street := self.personal("address")):
+            return None
+        if HAN.search(street):
+            areas = (self.text(field) for field in ("province", "city", "district", "town"))
+            return "".join([*dict.fromkeys(a for a in areas if a not in street), street, self.text("address2")])
+        region = f"{self.text('province')} {self.text('postcode')}".strip()
+        return ", ".join(filter(None, [street, self.text("address2"), self.text("city"), region, self.text("country")]))
+
+    def build(self, model: type[Model], **fields: Any) -> Model:
+        """A record of the fields that were given."""
+        try:
+            return model(**{name: value for name, value in fields.items() if value is not None and value != ""})
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise self.fault(str(first["loc"][0]), describe(first["type"], first["msg"])) from None
+
+
+def describe(error_type: str, message: str) -> str:
+    return "a value is required" if error_type == "missing" else message.replace("Input should", "this should")
+
+
+def read_rows(path: Path, kind: str, needed: list[str], reading: Reading) -> Iterator[Row]:
+    sheet = open_sheet(path, lambda headers: reading.vocabulary.match(kind, headers), needed)
+    fields = {field: places if field in _FIRST_FILLED else places[:1] for field, places in sheet.fields.items()}
+    table = Table(reading, sheet.headers, fields, {field: slot for slot, field in enumerate(fields)})
+    for warning in sheet.warnings:
+        reading.warn(warning)
+    for position, header in enumerate(sheet.headers):
+        if header:
+            read_as = ", ".join(field for field, places in fields.items() if position in places)
+            reading.report.columns.setdefault(header, read_as or None)
+    width = len(sheet.headers)
+    for number, cells in reading.counting("rows read", sheet.lines):
+        padded = cells + [""] * (width - len(cells))
+        picked = tuple(_first_filled(padded, places) for places in fields.values())
+        yield Row(table, number, picked, too_wide=any(map(str.strip, cells[width:])))
+
+
+def _first_filled(cells: list[str], places: list[int]) -> str:
+    for place in places:
+        if cells[place] and (text := cell_text(cells[place])):
+            return text
+    return ""
+
+
+def _split_mark(text: str) -> tuple[str, str]:
+    """A number, and the currency sign or unit beside it. With an unknown mark, the text stays whole."""
+    if not text or (text[0].isdigit() and text[-1].isdigit()):
+        return text, ""
+    found = _MARKED_NUMBER.fullmatch(fold(text[:60]))
+    marks = [mark for side in (found[1], found[3]) if (mark := side.strip())] if found else []
+    if found and marks and all(mark in CURRENCIES or mark in UNITS for mark in marks):
+        return found[2], marks[-1]
+    return text, ""
+
+
+@lru_cache(maxsize=4096)
+def _read_amount(text: str) -> Decimal:
+    return values.read_number(_split_mark(text)[0])
+
+
+def _read_flag(text: str) -> bool:
+    if (flag := FLAGS.get(fold(text))) is None:
+        raise BadValue(f"{values.quoted(text)} is neither yes nor no")
+    return flag

@@ -1,0 +1,98 @@
+"""Drawing facts from what a customer said, once their session has gone idle."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+
+from memory.context.assembly import Material, require_room
+from memory.context.options import ContextOptions
+from memory.context.prompt import Prompt
+from memory.context.prompter import fitted, placeholders_for
+from memory.customer.facts import Fact, Key, NewFact
+from memory.session.transcript import Message
+from memory.text.normalize import fold
+from memory.text.tokens import TokenCounter
+from nodes.language.statements import likely_facts
+from nodes.language.statements.clauses import own_clauses
+from nodes.model.calls import Calls, parsed
+from nodes.model.prompts import Prompts, fill
+
+# A customer's level and orders are the shop's to say, and their mood is read turn by turn.
+_KEYS = {str(key): key for key in Key if key not in (Key.LEVEL, Key.LAST_ORDER, Key.MOOD)}
+_LONGEST_VALUE = 200
+
+
+class ClaimedFact(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    key: str
+    value: str
+    quote: str
+
+
+class ClaimedFacts(BaseModel):
+    facts: list[ClaimedFact]
+
+
+@dataclass(frozen=True)
+class Finding:
+    fact: NewFact
+    message: Message
+
+
+@dataclass(frozen=True)
+class Extraction:
+    findings: list[Finding]
+    # How many of the messages were read; the rest did not fit in one prompt.
+    read: int
+
+
+def by_rules(messages: Sequence[Message]) -> Extraction:
+    return Extraction([Finding(fact, said) for said in messages for fact in likely_facts(said.text)], len(messages))
+
+
+class Extractor:
+    def __init__(self, words: Prompts, options: ContextOptions, counter: TokenCounter) -> None:
+        self._system = fill(words.extract, keys=", ".join(_KEYS))
+        require_room(self._system, options, counter)
+        self._note = words.extract_note
+        self._options = options
+        self._counter = counter
+
+    def extract(self, calls: Calls, facts: Sequence[Fact], messages: Sequence[Message]) -> Extraction | None:
+        """`messages` are the customer's own. Nothing remembered is shown, so nothing is extracted twice."""
+        placeholders = placeholders_for(calls.session, facts)
+        lines = [placeholders.hide(message.text) for message in messages]
+        material = Material(system=self._system, placeholders=placeholders, memories=lines, note=self._note)
+
+        def read(prompt: Prompt, chunks: Iterator[str]) -> Extraction:
+            shown, reveal = messages[: prompt.part("memories").kept], placeholders.reveal
+            findings = [
+                finding
+                for claim in parsed("".join(chunks), ClaimedFacts).facts
+                if (finding := _proved(claim.key, reveal(claim.value), reveal(claim.quote), shown))
+            ]
+            return Extraction(findings, len(shown))
+
+        def build(overflowed: Prompt | None) -> Prompt:
+            return fitted(material, self._options, self._counter, overflowed)
+
+        return calls.ask("extract", build, read, ClaimedFacts)
+
+
+def _proved(name: str, value: str, quote: str, messages: Sequence[Message]) -> Finding | None:
+    """A claim stands only on words that the customer really said, about themselves."""
+    key, value, quote = _KEYS.get(name), value.strip(), quote.strip()
+    if key is None or not 0 < len(value) <= _LONGEST_VALUE or fold(value) not in fold(quote):
+        return None
+    for message in reversed(messages):
+        if fold(quote) in fold(message.text) and _said_of_self(value, message.text):
+            fact = NewFact(key=key, value=value, memory_type=key.memory_type, source="model", evidence=quote)
+            return Finding(fact, message)
+    return None
+
+
+def _said_of_self(value: str, text: str) -> bool:
+    own = (text[clause.start : clause.start + len(clause.text)] for clause in own_clauses(text))
+    return any(fold(value) in fold(clause) for clause in own)

@@ -1,0 +1,1 @@
+"""The reply catalogues, and putting rows into words."""

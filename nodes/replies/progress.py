@@ -1,0 +1,79 @@
+"""How an agreed action or a case stands, in words. Nothing here claims more than its row holds."""
+
+from memory.business.actions import Action
+from memory.business.cases import Case
+from memory.business.policy import Policy
+from memory.customer.facts import NewFact
+from memory.text.masking import mask, mask_address
+from nodes.replies.proposals import swaps_text
+from nodes.replies.voice import Voice
+
+
+def action_name(voice: Voice, action: Action) -> str:
+    amount = voice.money(abs(action.amount), action.currency)
+    goods = swaps_text(voice, action) if action.kind == "exchange" else voice.goods(action.items)
+    return voice(f"action.{action.kind}", order=action.order_id, goods=goods, amount=amount)
+
+
+def action_text(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:
+    name = action_name(voice, action)
+    if action.status != "done":
+        return voice(f"action.{action.status}", action=name)
+    if action.kind == "cancel_order":
+        key = "action.cancelled" if action.amount else "action.cancelled_unpaid"
+        return voice(key, order=action.order_id, amount=voice.money(action.amount, action.currency))
+    if action.kind == "change_address":
+        return voice("action.moved", order=action.order_id, address=mask_address(action.address or ""))
+    if case is None:
+        return voice.sentences(
+            voice("action.done", action=name), "" if action.needs_return else voice("action.no_return")
+        )
+    return _return_text(voice, policy, action, case)
+
+
+def _return_text(voice: Voice, policy: Policy, action: Action, case: Case) -> str:
+    name, overdue = action_name(voice, action), case.is_overdue(voice.clock.now())
+    day = voice.day(case.due_at) if case.due_at else ""
+    if case.stage == "awaiting_parcel":
+        key = "return.late" if overdue else "return.send_to" if policy.returns.address else "return.send"
+        return voice.sentences(voice("action.done", action=name), voice(key, day=day, address=policy.returns.address))
+    if case.stage == "in_transit":
+        number = voice("return.number", number=case.tracking_number) if case.tracking_number else ""
+        return voice("return.in_transit", action=name, number=number)
+    said = voice(f"return.{case.stage}_{action.kind}", action=name)
+    return voice.sentences(said, voice("return.overdue", day=day) if overdue else "")
+
+
+def case_text(voice: Voice, policy: Policy, case: Case) -> str:
+    """For a parcel, a promise or a request; a return is told as its action."""
+    day = voice.day(case.due_at) if case.due_at else ""
+    if case.kind == "request":
+        said = request_text(voice, policy, case, f"request.{case.stage}")
+    else:
+        said = voice(f"news.{case.kind}_{case.stage}", order=case.order_id, promise=mask(case.note or "…"), day=day)
+    return voice.sentences(said, voice("news.overdue", day=day) if case.is_overdue(voice.clock.now()) else "")
+
+
+def request_text(voice: Voice, policy: Policy, case: Case, key: str) -> str:
+    kind = policy.requests.get(case.subject or "")
+    details = [voice("request.order", order=case.order_id)] if case.order_id else []
+    details += [
+        voice("format.entry", name=detail.name_in(voice.language), value=mask(case.details[detail.key]))
+        for detail in (kind.details if kind else [])
+        if detail.key in case.details
+    ]
+    about = voice("request.about", details=voice("format.separator").join(details)) if details else ""
+    return voice(key, request=kind.name_in(voice.language) if kind else case.subject, about=about)
+
+
+def outcome_fact(voice: Voice, action: Action, case: Case | None) -> NewFact:
+    """What became of the customer's latest request on an order."""
+    outcome = voice("outcome.settled" if case and case.stage == "settled" else f"outcome.{action.status}")
+    value = voice("memory.outcome", order=action.order_id, kind=voice(f"kind.{action.kind}"), outcome=outcome)
+    return NewFact(
+        key=f"after_sales:{action.order_id}",
+        value=value,
+        memory_type="after_sales",
+        source="derived",
+        evidence=action.reason or "",
+    )

@@ -1,0 +1,88 @@
+"""Proposals and refusals in words."""
+
+from memory.business.actions import Action, ActionItem, ActionKind
+from memory.business.assessment import Ledger, Refusal
+from memory.business.records import Order, Product
+from memory.text.masking import mask
+from nodes.replies.orders import brief_goods
+from nodes.replies.voice import Voice
+
+MOST_VARIANTS = 12
+
+
+def proposal_text(voice: Voice, action: Action, order: Order) -> str:
+    amount = voice.money(abs(action.amount), action.currency)
+    match action.kind:
+        case "refund":
+            reason = mask(action.reason or "", keep=[order.order_id]).rstrip("。.")
+            goods = voice.goods(action.items)
+            what = voice("proposal.refund", order=order.order_id, goods=goods, amount=amount, reason=reason)
+            what = voice.sentences(what, voice("proposal.discounted") if _is_discounted(action, order) else "")
+        case "exchange":
+            swaps = swaps_text(voice, action)
+            what = voice.sentences(
+                voice("proposal.exchange", order=order.order_id, swaps=swaps), voice(_difference(action), amount=amount)
+            )
+        case "cancel_order":
+            key = "proposal.cancel_unpaid" if order.status == "unpaid" else "proposal.cancel_order"
+            what = voice(key, order=order.order_id, goods=voice.goods(order.lines), amount=amount)
+        case "change_address":
+            goods = brief_goods(voice, order)
+            what = voice("proposal.change_address", order=order.order_id, goods=goods, address=action.address)
+    return voice.sentences(what, voice("proposal.needs_approval") if action.approval else "")
+
+
+def refusal_text(voice: Voice, refusal: Refusal, kind: ActionKind, ledger: Ledger) -> str:
+    order, item = ledger.order, refusal.item
+    rules = ledger.rules(item.line) if item and item.line in ledger.lines else None
+    days = rules.refund_days if rules else ledger.policy.refund.days
+    said = voice(
+        f"refusal.{refusal.cause}",
+        order=order.order_id,
+        kind=voice(f"kind.{kind}"),
+        goods=voice.name(item.title, item.options) if item else brief_goods(voice, order),
+        age=ledger.days_since_delivery,
+        limit=refusal.limit,
+        days=days,
+    )
+    age, way_out = ledger.days_since_delivery or 0, ""
+    if refusal.cause in ("window", "not_returnable") and rules:
+        way_out = voice("refusal.unless_faulty", days=max(rules.faulty_days, days))
+    elif refusal.cause == "in_transit" and not order.tracking:
+        way_out = voice("refusal.unless_arrived")
+    elif refusal.cause in ("shipped", "delivered") and kind == "cancel_order" and age <= days:
+        way_out = voice("refusal.return_instead", days=days)
+    elif refusal.cause in ("no_variant", "out_of_stock") and item:
+        others = variants_in_stock(voice, ledger.variants.get(item.line, []))
+        way_out = voice("refusal.in_stock", variants=others) if others else ""
+    return voice.sentences(said, way_out)
+
+
+def variants_in_stock(voice: Voice, variants: list[Product]) -> str:
+    names = [voice.variant(variant.options) or variant.title for variant in variants if variant.stock != 0]
+    return voice.series(names[:MOST_VARIANTS])
+
+
+def swaps_text(voice: Voice, action: Action) -> str:
+    return voice("format.separator").join(_swap(voice, item) for item in action.items)
+
+
+def _swap(voice: Voice, item: ActionItem) -> str:
+    if item.new_sku == item.sku or item.new_options == item.options:
+        return voice("proposal.replace", goods=voice.goods([item]))
+    return voice(
+        "proposal.swap", goods=voice.goods([item]), variant=voice.variant(item.new_options or {}) or item.new_sku
+    )
+
+
+def _is_discounted(action: Action, order: Order) -> bool:
+    prices = {line.key: line.price for line in order.lines}
+    return 0 < action.amount < sum(prices.get(item.line, 0) * item.quantity for item in action.items)
+
+
+def _difference(action: Action) -> str:
+    if action.approval == "unknown_price":
+        return "proposal.difference_unknown"
+    if action.amount == 0:
+        return "proposal.no_difference"
+    return "proposal.difference_back" if action.amount > 0 else "proposal.difference_due"
