@@ -47,6 +47,10 @@ def _product(row: Row, head: Row) -> Product:
         stock=row.count("stock"),
         returnable=row.flag("returnable"),
         description=html_to_text(description) if _HTML_TAG.search(description) else description,
+        brand=head.text("brand"),
+        category=head.text("category"),
+        url=row.table.reading.link(row.text("url") or head.text("url")),
+        attributes=head.attributes() | row.attributes() or None,
     )
 
 

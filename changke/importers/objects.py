@@ -84,7 +84,7 @@ def _prepared(value: object, name: str, reading: Reading, depth: int = 0) -> Any
         return [_prepared(entry, name, reading, depth + 1) for entry in value]
     if isinstance(value, dict):
         prepared = {
-            tidy(key): _prepared(entry, name if name == "options" else key, reading, depth + 1)
+            tidy(key): _prepared(entry, name if name in ("options", "attributes") else key, reading, depth + 1)
             for key, entry in value.items()
         }
         return {key: entry for key, entry in prepared.items() if entry is not None}
@@ -106,6 +106,8 @@ def _read(value: object, name: str, reading: Reading) -> object:
         return read_moment(text, reading.zone, reading.options.date_order) if isinstance(value, str) else value
     if name == "status":
         return reading.vocabulary.status(text)
+    if name == "url":
+        return reading.link(text)
     if name == "currency":
         return read_currency(text)
     return text if isinstance(value, str) else value

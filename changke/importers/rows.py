@@ -14,7 +14,8 @@ from pydantic import BaseModel, ValidationError
 from changke.importers import values
 from changke.importers.report import BadValue, FileReport, ImportOptions
 from changke.importers.sheets import Fields, cell_text, open_sheet
-from changke.importers.vocabulary import CURRENCIES, FLAGS, UNITS, Vocabulary, read_currency, split_unit
+from changke.importers.vocabulary import CURRENCIES, FLAGS, UNITS, Vocabulary, is_private, read_currency, split_unit
+from memory.business.records import LINK
 from memory.text.normalize import HAN, fold
 
 T = TypeVar("T")
@@ -39,7 +40,16 @@ class Reading:
     warnings: list[str]
 
     def warn(self, warning: str) -> None:
-        self.warnings.append(f"{self.report.name}: {warning}")
+        if (line := f"{self.report.name}: {warning}") not in self.warnings:
+            self.warnings.append(line)
+
+    def link(self, text: str) -> str | None:
+        """The text if it is a link that a customer may be shown. Anything else is left out, with a warning."""
+        if re.fullmatch(LINK, text):
+            return text
+        if text:
+            self.warn("links that do not start with http:// or https://, or that hold a space, were left out")
+        return None
 
     def counting(self, step: str, things: Iterable[T]) -> Iterator[T]:
         for count, thing in enumerate(things, 1):
@@ -54,6 +64,8 @@ class Table:
     headers: list[str]
     fields: Fields
     slots: dict[str, int]
+    # The names of the columns that are kept as attributes. Their cells follow those of the fields.
+    attributes: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +137,10 @@ class Row:
         options = {self.header(field) or field: text for field in ("color", "size") if (text := self.text(field))}
         return values.read_options(self.text("options"), self.header("options") or "") | options
 
+    def attributes(self) -> dict[str, str]:
+        cells = self.cells[len(self.table.slots) :]
+        return {name: text for name, text in zip(self.table.attributes, cells, strict=True) if text}
+
     def address(self) -> str | None:
         if not (street := self.personal("address")):
             return None
@@ -150,18 +166,27 @@ def describe(error_type: str, message: str) -> str:
 def read_rows(path: Path, kind: str, needed: list[str], reading: Reading) -> Iterator[Row]:
     sheet = open_sheet(path, lambda headers: reading.vocabulary.match(kind, headers), needed)
     fields = {field: places if field in _FIRST_FILLED else places[:1] for field, places in sheet.fields.items()}
-    table = Table(reading, sheet.headers, fields, {field: slot for slot, field in enumerate(fields)})
+    attributes = _attribute_columns(sheet.headers, sheet.fields) if kind == "products" else {}
+    table = Table(reading, sheet.headers, fields, {field: slot for slot, field in enumerate(fields)}, list(attributes))
+    columns = [*fields.values(), *([position] for position in attributes.values())]
     for warning in sheet.warnings:
         reading.warn(warning)
     for position, header in enumerate(sheet.headers):
         if header:
             read_as = ", ".join(field for field, places in fields.items() if position in places)
-            reading.report.columns.setdefault(header, read_as or None)
+            reading.report.columns.setdefault(
+                header, read_as or ("attributes" if position in attributes.values() else None)
+            )
     width = len(sheet.headers)
     for number, cells in reading.counting("rows read", sheet.lines):
         padded = cells + [""] * (width - len(cells))
-        picked = tuple(_first_filled(padded, places) for places in fields.values())
+        picked = tuple(_first_filled(padded, places) for places in columns)
         yield Row(table, number, picked, too_wide=any(map(str.strip, cells[width:])))
+
+
+def _attribute_columns(headers: list[str], fields: Fields) -> dict[str, int]:
+    taken = {position for places in fields.values() for position in places}
+    return {name: at for at, name in enumerate(headers) if name and at not in taken and not is_private(name)}
 
 
 def _first_filled(cells: list[str], places: list[int]) -> str:

@@ -20,6 +20,7 @@ Names = dict[str, list[str]]
 
 _NOT_A_LETTER = re.compile(r"[^\w#]|_")
 _BRACKETED_UNIT = re.compile(r"(.*)[(\[]([^()\[\]]{1,8})[)\]]")
+_LATIN_WORD = re.compile(r"[a-z]+")
 _LONGEST_WORD = 80
 
 
@@ -61,6 +62,13 @@ def split_unit(header: str) -> tuple[str, str]:
 @lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     return bare(split_unit(header)[0])
+
+
+def is_private(header: str) -> bool:
+    """Whether a product sheet's column is for the shop's own eyes, as its costs and suppliers are."""
+    folded = fold(header)
+    words = set(_LATIN_WORD.findall(folded))
+    return any(word in (words if word.isascii() else folded) for word in _WORDS["private"])
 
 
 def read_currency(text: str) -> str:

@@ -16,6 +16,8 @@ def to_cents(amount: Decimal) -> Decimal:
 
 Money = Annotated[Decimal, Field(ge=0, lt=10**12), AfterValidator(to_cents)]
 Id = Annotated[str, Field(min_length=1, max_length=200)]
+LINK = r"^(?i:https?)://[^\s<>\"/][^\s<>\"]*$"
+Link = Annotated[str, Field(max_length=2000, pattern=LINK)]
 OrderStatus = Literal["unpaid", "paid", "shipped", "delivered", "cancelled", "refunded"]
 
 
@@ -96,6 +98,18 @@ class Product(Record):
     stock: int | None = None
     returnable: bool = True
     description: str = ""
+    brand: str = ""
+    category: str = ""
+    url: Link | None = None
+    # What else the shop says of it, by name, such as {"Material": "wool"}.
+    attributes: dict[str, str] = Field(default_factory=dict)
+    # False for a draft or a withdrawn product. Its orders still need it, but it is never offered.
+    on_sale: bool = True
+
+    @property
+    def in_stock(self) -> bool:
+        """Whether it can be bought now. A stock that is not counted never runs out."""
+        return self.on_sale and (self.stock is None or self.stock > 0)
 
     @property
     def family(self) -> str:

@@ -72,3 +72,16 @@ def test_shopifys_customers_go_by_email_as_its_orders_do(database, write):
     sheet = "Customer ID,First Name,Last Name,Email,Accepts Email Marketing\n'77001,Ada,Finch,ada@example.org,no\n"
     import_customers(database, CLOCK, [write("c.csv", sheet)])
     assert profile(database, "ada@example.org")["name"] == ("Ada Finch", "imported")
+
+
+def test_other_columns_are_attributes_but_the_shops_own_figures_are_not(database, write):
+    sheet = (
+        "SKU,Name,Brand,Category,Link,Material,Cost per item,供应商,进货价\n"
+        "K1,Kettle,Osk,Kitchen,https://example.com/k1,steel,9.10,宏达厂,8\n"
+        "K2,Whisk,,,javascript:alert(1),,1,,\n"
+    )
+    report = import_products(database, CLOCK, [write("p.csv", sheet)])
+    kettle, whisk = products(database, "K1", "K2")
+    assert (kettle.brand, kettle.category, kettle.url) == ("Osk", "Kitchen", "https://example.com/k1")
+    assert (kettle.attributes, whisk.attributes, whisk.url) == ({"Material": "steel"}, {}, None)
+    assert "links" in report.warnings[0]
