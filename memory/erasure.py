@@ -23,8 +23,12 @@ _ERASE = (
     "DELETE FROM messages WHERE user_id = %(user_id)s",
     "DELETE FROM replies WHERE user_id = %(user_id)s",
     "DELETE FROM actions WHERE user_id = %(user_id)s AND status IN ('proposed', 'declined', 'lapsed')",
-    "UPDATE actions SET reason = NULL, agreed_by = NULL, told = true WHERE user_id = %(user_id)s",
-    """UPDATE cases SET note = NULL, details = '{}', told = CASE WHEN kind = 'return' THEN told ELSE stage END
+    "UPDATE actions SET reason = NULL, staff_note = NULL, agreed_by = NULL, told = true WHERE user_id = %(user_id)s",
+    # Emptied of their words, these would give staff nothing to act on. A return or a parcel case needs only its order.
+    """UPDATE cases SET stage = 'withdrawn', due_at = NULL
+       WHERE user_id = %(user_id)s AND stage = 'open' AND kind IN ('request', 'promise')""",
+    """UPDATE cases SET note = NULL, staff_note = NULL, details = '{}', earlier_stage = NULL,
+                        told = CASE WHEN kind = 'return' THEN told ELSE stage END
        WHERE user_id = %(user_id)s""",
     # What is wrong with an order is the shop's record, not the customer's words.
     """UPDATE tickets SET briefing = coalesce(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, PlainValidator
 
 from memory.business.actions import Action
-from memory.business.cases import Case
+from memory.business.cases import IS_OPEN, Case
 from memory.business.records import Order
 from memory.business.tickets import Ticket
 from memory.customer.facts import Fact
@@ -59,7 +59,7 @@ _SNAPSHOT = f"""
             ORDER BY status = 'proposed' DESC, position DESC LIMIT {RECENT_MATTERS}),
         'cases', array(
             SELECT c FROM cases c WHERE user_id = s.user_id
-            ORDER BY stage IN ('settled', 'withdrawn'), position DESC LIMIT {RECENT_MATTERS}),
+            ORDER BY {IS_OPEN} DESC, position DESC LIMIT {RECENT_MATTERS}),
         'ticket', (SELECT to_jsonb(t) - 'briefing' FROM tickets t WHERE session_id = s.id AND status <> 'resolved'),
         'interjections', array(
             SELECT json_build_object('id', id, 'public_id', public_id, 'session_id', session_id, 'turn', turn,

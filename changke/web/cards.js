@@ -24,7 +24,7 @@ const TONES = {
 
 const status = (group, value) => badge(named(group, value), TONES[value]);
 
-export const isOpen = ({ stage }) => stage !== "settled" && stage !== "withdrawn";
+export const isOpen = ({ stage }) => !["settled", "withdrawn", "rejected"].includes(stage);
 
 /** A return shows the goods and the amount of the action that opened it. */
 export const withActions = (cases, actions) =>
@@ -76,7 +76,7 @@ export function caseCard(matter, ...below) {
     "case",
     caseName(matter),
     caseBadge(matter),
-    matter.kind === "return" && matter.stage !== "withdrawn" && steps(matter.stage),
+    matter.kind === "return" && RETURN_STAGES.includes(matter.stage) && steps(matter.stage),
     matter.action && goods(matter.action.items),
     matter.note && h("blockquote", matter.note),
     fields(

@@ -8,10 +8,10 @@ import { named, t } from "./words.js";
 
 // As NEXT_STAGES in memory/business/cases.py, which is what the service enforces.
 const NEXT_STAGES = {
-  open: ["settled"],
+  open: ["withdrawn", "settled"],
   awaiting_parcel: ["withdrawn", "in_transit", "received"],
-  in_transit: ["received"],
-  received: ["settled"],
+  in_transit: ["withdrawn", "received"],
+  received: ["withdrawn", "rejected", "settled"],
 };
 
 export const mayWork = ({ status, holder }, me) =>

@@ -62,6 +62,11 @@ class Action(Request):
     agreed_by: str | None = None
     told: bool = True
     attempts: int = 0
+    # What staff last said to the customer about it, such as why it was rejected.
+    staff_note: str | None = None
+    staff_note_at: datetime | None = None
+    # When staff paid its amount by hand.
+    paid_at: datetime | None = None
     created_at: datetime
     updated_at: datetime
 
@@ -76,7 +81,7 @@ class Action(Request):
     def public(self) -> dict[str, Any]:
         shown = self.model_dump(
             mode="json",
-            include={"id", "kind", "order_id", "status", "currency", "address", "reason"},
+            include={"id", "kind", "order_id", "status", "currency", "address", "reason", "staff_note", "paid_at"},
             exclude_none=True,
         )
         items = [

@@ -11,17 +11,21 @@ from memory.db.database import Connection
 from memory.errors import NotFound
 
 CaseKind = Literal["return", "parcel", "promise", "request"]
-Stage = Literal["open", "awaiting_parcel", "in_transit", "received", "settled", "withdrawn"]
+Stage = Literal["open", "awaiting_parcel", "in_transit", "received", "settled", "withdrawn", "rejected"]
 
 NEXT_STAGES: dict[Stage, tuple[Stage, ...]] = {
-    "open": ("settled",),
+    "open": ("settled", "withdrawn"),
     # Goods often reach the warehouse without the customer ever giving a tracking number.
     "awaiting_parcel": ("in_transit", "received", "withdrawn"),
-    "in_transit": ("received",),
-    "received": ("settled",),
+    "in_transit": ("received", "withdrawn"),
+    "received": ("settled", "rejected", "withdrawn"),
     "settled": (),
     "withdrawn": (),
+    "rejected": (),
 }
+# For queries. The index of open cases has the same condition.
+IS_OPEN = "stage NOT IN ('settled', 'withdrawn', 'rejected')"
+LONGEST_NOTE = 2000
 
 
 class Case(BaseModel):
@@ -33,7 +37,11 @@ class Case(BaseModel):
     order_id: str | None = None
     action_id: str | None = None
     subject: str | None = None
+    # What the customer said, or what staff promised.
     note: str | None = None
+    # What staff last said to the customer about it: a reply, or the note that came with a stage.
+    staff_note: str | None = None
+    staff_note_at: datetime | None = None
     details: dict[str, str] = {}
     tracking_number: str | None = None
     priority: int = 0
@@ -46,6 +54,11 @@ class Case(BaseModel):
     def is_open(self) -> bool:
         return bool(NEXT_STAGES[self.stage])
 
+    @property
+    def ends_with_erasure(self) -> bool:
+        """Whether erasing the customer withdraws it: without their words, staff could not act on it."""
+        return self.is_open and self.kind in ("request", "promise")
+
     def is_overdue(self, now: datetime) -> bool:
         return self.is_open and self.due_at is not None and now > self.due_at
 
@@ -53,21 +66,26 @@ class Case(BaseModel):
         """Changes whenever there is something new to tell the customer."""
         return f"{self.stage}, overdue" if self.is_overdue(now) else self.stage
 
+    def has_news(self, now: datetime) -> bool:
+        """Whether the customer has yet to hear how it stands. A return that was called off is told as its action."""
+        called_off = self.kind == "return" and self.stage in ("withdrawn", "rejected")
+        return self.told != self.news(now) and not called_off
+
     def public(self, now: datetime) -> dict[str, Any]:
-        absent = set() if self.tracking_number else {"tracking_number"}
+        absent = {name for name in ("tracking_number", "staff_note", "staff_note_at") if not getattr(self, name)}
         return self.model_dump(mode="json", exclude={"told", *absent}) | {"overdue": self.is_overdue(now)}
 
 
 def open_case(conn: Connection, case: Case) -> None:
     """An order has one open parcel case: chasing again raises its priority and adds the new words."""
     conn.execute(
-        """INSERT INTO cases AS old (id, user_id, session_id, kind, stage, order_id, action_id, subject, note, details,
+        f"""INSERT INTO cases AS old (id, user_id, session_id, kind, stage, order_id, action_id, subject, note, details,
                                      due_at, created_at, updated_at)
            VALUES (%(id)s, %(user_id)s, %(session_id)s, %(kind)s, %(stage)s, %(order_id)s, %(action_id)s, %(subject)s,
                    %(note)s, %(details)s, %(due_at)s, %(created_at)s, %(updated_at)s)
            ON CONFLICT (order_id) WHERE kind = 'parcel' AND stage = 'open' DO UPDATE
            SET priority = old.priority + 1, subject = excluded.subject, updated_at = excluded.updated_at,
-               note = right(concat_ws(E'\\n', old.note, excluded.note), 2000)""",
+               note = right(concat_ws(E'\\n', old.note, excluded.note), {LONGEST_NOTE})""",
         dict(case) | {"details": Jsonb(case.details)},
     )
 
@@ -95,7 +113,7 @@ def list_cases(conn: Connection, user_id: str, limit: int | None = 200, offset: 
 def case_queue(conn: Connection, now: datetime, limit: int = 200, offset: int = 0) -> list[Case]:
     """Open cases, most urgent first. Each chase, and each step nearer the due time, moves a case up."""
     rows = conn.execute(
-        """SELECT * FROM cases WHERE stage NOT IN ('settled', 'withdrawn')
+        f"""SELECT * FROM cases WHERE {IS_OPEN}
            ORDER BY stage = 'awaiting_parcel',
                     priority + CASE WHEN due_at < %(now)s THEN 3
                                     WHEN due_at < %(now)s + interval '4 hours' THEN 2
@@ -111,6 +129,33 @@ def set_stage(conn: Connection, case_id: str, stage: Stage, due_at: datetime | N
     conn.execute(
         "UPDATE cases SET stage = %s, due_at = %s, updated_at = %s WHERE id = %s", [stage, due_at, now, case_id]
     )
+
+
+def amend_case(conn: Connection, case_id: str, details: dict[str, str], note: str | None, now: datetime) -> bool:
+    """The customer corrects an open case: `details` replace those of the same key, and `note` is added to its words.
+
+    Returns False, with nothing changed, if the case has been closed meanwhile.
+    """
+    amended = conn.execute(
+        f"""UPDATE cases SET details = details || %s, updated_at = %s,
+                             note = nullif(right(concat_ws(E'\\n', note, %s::text), {LONGEST_NOTE}), '')
+            WHERE id = %s AND {IS_OPEN}""",
+        [Jsonb(details), now, note or None, case_id],
+    )
+    return amended.rowcount == 1
+
+
+def withdraw_case(conn: Connection, case_id: str, now: datetime) -> bool:
+    """The customer takes back an open case. A return is withdrawn with its action instead, by `Settlement.withdraw`.
+
+    Returns False, with nothing changed, if it is a return or has been closed meanwhile.
+    """
+    withdrawn = conn.execute(
+        """UPDATE cases SET stage = 'withdrawn', told = 'withdrawn', due_at = NULL, updated_at = %s
+           WHERE id = %s AND stage = 'open'""",
+        [now, case_id],
+    )
+    return withdrawn.rowcount == 1
 
 
 def record_parcel_sent(conn: Connection, case_id: str, tracking_number: str, now: datetime) -> None:

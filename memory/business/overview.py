@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from memory.business.cases import IS_OPEN
 from memory.db.database import Connection
 from memory.text.masking import mask
 
@@ -60,11 +61,10 @@ def overview(conn: Connection, since: datetime) -> Overview:
 
 def backlog(conn: Connection, now: datetime) -> Backlog:
     [counts] = conn.execute(
-        """SELECT (SELECT count(*) FROM tickets WHERE status = 'waiting') AS tickets_waiting,
+        f"""SELECT (SELECT count(*) FROM tickets WHERE status = 'waiting') AS tickets_waiting,
                   (SELECT count(*) FROM actions WHERE status = 'needs_approval') AS actions_needing_approval,
                   (SELECT count(*) FROM actions WHERE status = 'sending') AS actions_sending,
-                  (SELECT count(*) FROM cases WHERE stage NOT IN ('settled', 'withdrawn') AND due_at < %s)
-                      AS cases_overdue""",
+                  (SELECT count(*) FROM cases WHERE {IS_OPEN} AND due_at < %s) AS cases_overdue""",
         [now],
     )
     return Backlog.model_validate(counts)

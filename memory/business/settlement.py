@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
+from typing import Literal
 
 from memory.business import actions, cases
 from memory.business.actions import Action, ActionStatus
@@ -100,33 +101,38 @@ class Settlement:
         with self._locked(action) as (conn, action, _):
             return self._fail(conn, action, detail) if action.status == "sending" else action
 
-    def withdraw(self, action: Action, *, tell_shop: bool = True) -> Action:
-        """Take back a request that still awaits approval, or whose goods have not been sent."""
+    def withdraw(self, action: Action, *, tell_shop: bool = True, by_staff: Stage | None = None) -> Action:
+        """Take back a request that still awaits approval, or whose goods have not been sent.
+
+        Staff can also end a return that has gone further: `by_staff` is then its last stage, withdrawn or rejected.
+        """
         with self.database.connection() as conn:
             action = actions.get_action(conn, action.id)
-            with_shop = action.status == "done" and can_withdraw(action, cases.return_of(conn, action.id))
+            with_shop = action.status == "done" and can_withdraw(action, cases.return_of(conn, action.id), by_staff)
         if not (with_shop and tell_shop):
-            return self._withdraw_here(action)
+            return self._withdraw_here(action, by_staff)
         try:
             # The shop first: freeing units that it still means to refund would let them be refunded twice.
             self.shop.withdraw(action)
-            return self._withdraw_here(action)
+            return self._withdraw_here(action, by_staff)
         except (ShopUnavailable, Conflict) as fault:
-            detail = f"The customer asked to withdraw it. It still stands here, but may not at the shop: {fault}."
+            who = "Staff" if by_staff else "The customer"
+            detail = f"{who} asked to withdraw it. It still stands here, but may not at the shop: {fault}."
             with self.database.connection() as conn:
                 report_conflict(conn, action, detail, self.clock.now())
             raise
 
-    def _withdraw_here(self, action: Action) -> Action:
+    def _withdraw_here(self, action: Action, by_staff: Stage | None) -> Action:
+        ending: Literal["rejected", "withdrawn"] = "rejected" if by_staff == "rejected" else "withdrawn"
         with self._locked(action) as (conn, current, _):
-            if current.status == "withdrawn":
+            if current.status == ending:
                 return current
             case = cases.return_of(conn, action.id, lock=True)
-            if current.status != action.status or not can_withdraw(current, case):
+            if current.status != action.status or not can_withdraw(current, case, by_staff):
                 raise Conflict("the request has gone too far to be withdrawn")
             if case:
-                cases.set_stage(conn, case.id, "withdrawn", None, self.clock.now())
-            return self._undo(conn, current, "withdrawn")
+                cases.set_stage(conn, case.id, ending, None, self.clock.now())
+            return self._undo(conn, current, ending)
 
     def move_case(self, case_id: str, stage: Stage, *, tell_shop: bool = True) -> Case:
         """Staff or the shop's back end move a case on. Setting the present stage again does nothing."""
@@ -141,13 +147,14 @@ class Settlement:
                 allowed = ", ".join(NEXT_STAGES[case.stage]) or "none"
                 raise Conflict(f"a case that is {case.stage} cannot become {stage}; stages allowed: {allowed}")
             action = actions.get_action(conn, case.action_id) if case.action_id else None
-            if stage != "withdrawn":
+            ends_action = action is not None and stage in ("withdrawn", "rejected")
+            if not ends_action:
                 due_at = now + timedelta(days=self.policy.returns.days_to_settle) if stage == "received" else None
                 cases.set_stage(conn, case_id, stage, case.due_at if stage == "settled" else due_at, now)
             if action and stage == "settled":
                 _close_if_all_refunded(conn, action, self._ledger(conn, action.order_id, action.id))
-        if action and stage == "withdrawn":
-            self.withdraw(action, tell_shop=tell_shop)
+        if action and ends_action:
+            self.withdraw(action, tell_shop=tell_shop, by_staff=stage)
         with self.database.connection() as conn:
             return cases.get_case(conn, case_id)
 
@@ -198,7 +205,9 @@ class Settlement:
         )
 
 
-def can_withdraw(action: Action, case: Case | None) -> bool:
+def can_withdraw(action: Action, case: Case | None, by_staff: Stage | None = None) -> bool:
+    if by_staff and case:
+        return by_staff in NEXT_STAGES[case.stage] and action.paid_at is None
     return action.status == "needs_approval" or (case is not None and case.stage == "awaiting_parcel")
 
 

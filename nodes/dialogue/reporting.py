@@ -60,7 +60,7 @@ def unheard_news(turn: Turn) -> list[str]:
 
 
 def _is_news(turn: Turn, case: Case) -> bool:
-    if case.id in turn.told or case.told == case.news(turn.now) or case.stage == "withdrawn":
+    if case.id in turn.told or not case.has_news(turn.now):
         return False
     return turn.returning or case.stage in ("received", "settled") or case.is_overdue(turn.now)
 

@@ -16,7 +16,25 @@ def action_name(voice: Voice, action: Action) -> str:
 
 
 def action_text(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:
+    """How the action stands, followed by what staff last said about it or about its return."""
+    noted = case if case and case.staff_note else action
+    return voice.sentences(_standing(voice, policy, action, case), staff_words(voice, noted))
+
+
+def staff_words(voice: Voice, matter: Action | Case) -> str:
+    """What staff last said about the matter, with its day, or nothing."""
+    if not (matter.staff_note and matter.staff_note_at):
+        return ""
+    return voice("desk.said", day=voice.day(matter.staff_note_at), text=matter.staff_note)
+
+
+def _standing(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:
     name = action_name(voice, action)
+    if case and case.stage == "rejected":
+        return voice("desk.return_rejected", action=name)
+    if action.paid_at and (case is None or action.kind != "refund"):
+        paid = voice("desk.paid", amount=voice.money(action.amount, action.currency), day=voice.day(action.paid_at))
+        return voice.sentences(_once_paid(voice, policy, action, case), paid)
     if action.status != "done":
         return voice(f"action.{action.status}", action=name)
     if action.kind == "cancel_order":
@@ -29,6 +47,14 @@ def action_text(voice: Voice, policy: Policy, action: Action, case: Case | None)
             voice("action.done", action=name), "" if action.needs_return else voice("action.no_return")
         )
     return _return_text(voice, policy, action, case)
+
+
+def _once_paid(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:
+    if case:
+        return _return_text(voice, policy, action, case)
+    if action.kind == "cancel_order":
+        return voice("action.cancelled_unpaid", order=action.order_id)
+    return voice("desk.complete", action=action_name(voice, action))
 
 
 def _return_text(voice: Voice, policy: Policy, action: Action, case: Case) -> str:
@@ -46,12 +72,14 @@ def _return_text(voice: Voice, policy: Policy, action: Action, case: Case) -> st
 
 def case_text(voice: Voice, policy: Policy, case: Case) -> str:
     """For a parcel, a promise or a request; a return is told as its action."""
-    day = voice.day(case.due_at) if case.due_at else ""
+    # A promise is made for an hour, not only for a day.
+    day = (voice.moment if case.kind == "promise" else voice.day)(case.due_at) if case.due_at else ""
     if case.kind == "request":
         said = request_text(voice, policy, case, f"request.{case.stage}")
     else:
         said = voice(f"news.{case.kind}_{case.stage}", order=case.order_id, promise=mask(case.note or "…"), day=day)
-    return voice.sentences(said, voice("news.overdue", day=day) if case.is_overdue(voice.clock.now()) else "")
+    overdue = voice("news.overdue", day=day) if case.is_overdue(voice.clock.now()) else ""
+    return voice.sentences(said, overdue, staff_words(voice, case))
 
 
 def request_text(voice: Voice, policy: Policy, case: Case, key: str) -> str:
@@ -68,7 +96,8 @@ def request_text(voice: Voice, policy: Policy, case: Case, key: str) -> str:
 
 def outcome_fact(voice: Voice, action: Action, case: Case | None) -> NewFact:
     """What became of the customer's latest request on an order."""
-    outcome = voice("outcome.settled" if case and case.stage == "settled" else f"outcome.{action.status}")
+    is_over = case.stage == "settled" if case else action.paid_at is not None
+    outcome = voice("outcome.settled" if is_over else f"outcome.{action.status}")
     value = voice("memory.outcome", order=action.order_id, kind=voice(f"kind.{action.kind}"), outcome=outcome)
     return NewFact(
         key=f"after_sales:{action.order_id}",
