@@ -61,7 +61,7 @@ def _briefing(turn: Turn, cause: Cause) -> dict[str, Any]:
         "task": task and {"topic": task.topic.value, "order_id": task.order_id, "said": task.words},
         "proposal": turn.proposal and turn.proposal.public(),
         "pins": [pin.model_dump() for pin in turn.pins],
-        "facts": {fact.key: fact.value for fact in (*turn.rows.facts, *turn.learnt)},
+        "facts": {fact.label: fact.value for fact in (*turn.rows.facts, *turn.learnt)},
         "cases": [case.public(turn.now) for case in turn.rows.cases if case.is_open],
         "summary": session.summary,
         "recent": [{"role": message.role, "text": message.text[:LONGEST_QUOTE]} for message in recent],

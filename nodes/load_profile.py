@@ -34,7 +34,7 @@ def load_profile(state: State, turn: Turn) -> State:
     turn.returning = idle or session.turns == 0
     _catch_up(turn, idle=idle)
     seen = {message.id for message in state.get("messages", [])}
-    profile = {fact.key: masked_value(fact) for fact in rows.facts}
+    profile = {fact.label: masked_value(fact) for fact in rows.facts}
     update = State(user_id=turn.user_id, summary=session.summary)
     # Whatever is written is stored again, even if it is the same.
     if profile != state.get("profile"):

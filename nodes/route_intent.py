@@ -55,7 +55,7 @@ def _apart_from(facts: list[NewFact], text: str, turn: Turn) -> Understanding | 
 def _note(turn: Turn) -> None:
     reading = turn.reading
     if reading.facts:
-        turn.learnt += [*reading.facts, *retractions(reading.facts, {f.key: f.value for f in turn.rows.facts})]
+        turn.learnt += [*reading.facts, *retractions(reading.facts, {f.label: f.value for f in turn.rows.facts})]
     if mood := reading.understanding.mood:
         evidence = reading.text[:LONGEST_EVIDENCE]
         turn.learn(NewFact(key=Key.MOOD, value=mood, memory_type="emotion", source="derived", evidence=evidence))

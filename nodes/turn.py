@@ -157,10 +157,10 @@ class Turn:
 
     def fact(self, key: str) -> Fact | NewFact | None:
         known = (*reversed(self.learnt), *self.rows.facts)
-        return next((fact if fact.value else None for fact in known if fact.key == key), None)
+        return next((fact if fact.value else None for fact in known if fact.label == key), None)
 
     def learn(self, fact: NewFact) -> None:
-        known = self.fact(fact.key)
+        known = self.fact(fact.label)
         if known is None or known.value != fact.value:
             self.learnt.append(fact)
 

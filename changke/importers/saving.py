@@ -64,7 +64,7 @@ def _facts(customer: Customer) -> list[NewFact]:
 def _profiles(conn: Connection, user_ids: Iterable[str]) -> dict[str, dict[str, str]]:
     query = """
         SELECT user_id, jsonb_object_agg(key, value) AS profile FROM facts
-        WHERE user_id = ANY(%s) AND superseded_at IS NULL GROUP BY user_id
+        WHERE user_id = ANY(%s) AND about IS NULL AND superseded_at IS NULL GROUP BY user_id
     """
     return {row["user_id"]: row["profile"] for row in conn.execute(query, [list(user_ids)], prepare=False)}
 

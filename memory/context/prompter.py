@@ -20,6 +20,7 @@ from memory.text.masking import Placeholders
 from memory.text.tokens import TokenCounter
 
 _PERSONAL_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+_PIN_NAMES = {"unknown_order_id": "order id that the customer gave, which is not on their account"}
 # Hardly any turn is shorter, which bounds how many are worth loading.
 _LEAST_TURN_TOKENS = 20
 
@@ -69,8 +70,8 @@ class Prompter:
         material = Material(
             system=self._system_text,
             placeholders=placeholders,
-            profile=[f"{fact.key}: {hide(fact.value)}" for fact in facts if fact.value],
-            pins=[f"{pin.kind}: {hide(pin.value)}" for pin in session.pins],
+            profile=[f"{_fact_name(fact)}: {hide(fact.value)}" for fact in facts if fact.value],
+            pins=[f"{_PIN_NAMES.get(pin.kind, pin.kind)}: {hide(pin.value)}" for pin in session.pins],
             summary=hide(session.summary).splitlines() if summarised else (),
             turns=[
                 [_spoken(message, placeholders) for message in turn]
@@ -113,7 +114,7 @@ class Prompter:
 
 def placeholders_for(session: Session, facts: Iterable[Fact] = ()) -> Placeholders:
     """Also hides the details on record that no rule would recognise."""
-    placeholders = Placeholders(keep=[pin.value for pin in session.pins if pin.kind == "order_id"])
+    placeholders = Placeholders(keep=[pin.value for pin in session.pins if pin.kind.endswith("order_id")])
     on_record = [(fact.key, fact.value) for fact in facts] + [(pin.kind, pin.value) for pin in session.pins]
     for key, value in on_record:
         if key in _PERSONAL_KINDS:
@@ -131,6 +132,10 @@ def _has_older_messages(conn: Connection, session: Session, after_turn: int) -> 
     """Far cheaper than embedding a question, only to find that all there is to find is in the prompt."""
     sql = "SELECT FROM messages WHERE user_id = %s AND (session_id <> %s OR turn <= %s) ORDER BY id LIMIT 1"
     return conn.execute(sql, (session.user_id, session.id, after_turn)).rowcount > 0
+
+
+def _fact_name(fact: Fact) -> str:
+    return f"{fact.about}'s {fact.key}" if fact.about else fact.key
 
 
 def _spoken(message: Message, placeholders: Placeholders) -> ChatMessage:

@@ -1,23 +1,25 @@
-"""Facts about a customer: one current value a key, with dated history."""
+"""Facts about a customer and those whom they shop for: one value for each key and person, with dated history."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import orjson
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from memory.text.normalize import clean
+from memory.text.normalize import HAN, clean
 
 if TYPE_CHECKING:
     from memory.db.database import Connection
 
 MemoryType = Literal["profile", "preference", "order", "after_sales", "emotion"]
 Source = Literal["stated", "derived", "model", "imported"]
+Change = Literal["add", "remove", "replace"]
 _Text = Annotated[str, AfterValidator(lambda text: clean(text).strip())]
 
 _CUSTOMERS_PER_STATEMENT = 2000
@@ -42,6 +44,19 @@ class Key(StrEnum):
     DELIVERY_NOTE = "delivery_note"
     COLOR = "color"
     ALLERGY = "allergy"
+    BRAND = "brand"
+    AVOIDED_BRAND = "avoided_brand"
+    BUDGET = "budget"
+    LIKES = "likes"
+    DISLIKES = "dislikes"
+    HEIGHT = "height"
+    WEIGHT = "weight"
+    AGE = "age"
+    FOOT_LENGTH = "foot_length"
+    SKIN_TYPE = "skin_type"
+    DIET = "diet"
+    DEVICE = "device"
+    PET = "pet"
     INVOICE_TITLE = "invoice_title"
     TAX_ID = "tax_id"
     MOOD = "mood"
@@ -49,18 +64,42 @@ class Key(StrEnum):
 
     @property
     def memory_type(self) -> MemoryType:
-        return _MEMORY_TYPES.get(self, "profile")
+        return memory_type_of(self)
 
 
-_MEMORY_TYPES: dict[Key, MemoryType] = {
+_MEMORY_TYPES: dict[str, MemoryType] = {
     Key.CARRIER: "preference",
     Key.AVOIDED_CARRIER: "preference",
     Key.REFUND_METHOD: "preference",
     Key.DELIVERY_TIME: "preference",
     Key.DELIVERY_NOTE: "preference",
     Key.COLOR: "preference",
+    Key.BRAND: "preference",
+    Key.AVOIDED_BRAND: "preference",
+    Key.BUDGET: "preference",
+    Key.LIKES: "preference",
+    Key.DISLIKES: "preference",
     Key.MOOD: "emotion",
     Key.LAST_ORDER: "order",
+}
+
+# The keys whose value is a list, each with what parts its members. "And" can be part of a brand, but of no allergen.
+_COMMA = " *[,，、] *"
+LIST_SEPARATORS: dict[str, str] = {
+    Key.ALLERGY: f"{_COMMA}(?:and )?| and | or |还有|以及|[和跟及]",
+    **dict.fromkeys((Key.AVOIDED_CARRIER, Key.BRAND, Key.AVOIDED_BRAND, Key.LIKES, Key.DISLIKES, Key.PET), _COMMA),
+}
+# Stands for every key in a label: "*@son".
+EVERY_KEY = "*"
+
+# A word for a person that may mean any of these others.
+_KINDS_OF = {
+    "child": ("son", "daughter", "elder son", "younger son", "elder daughter", "younger daughter"),
+    "son": ("elder son", "younger son"),
+    "daughter": ("elder daughter", "younger daughter"),
+    "grandchild": ("grandson", "granddaughter"),
+    "partner": ("wife", "husband", "girlfriend", "boyfriend"),
+    "pet": ("cat", "dog"),
 }
 
 
@@ -74,9 +113,28 @@ class NewFact(BaseModel):
     memory_type: MemoryType
     source: Source
     evidence: _Text = ""
+    about: Annotated[_Text | None, AfterValidator(lambda person: person or None)] = None
+    """Whom it is about, such as "daughter"; None for the customer."""
+    change: Change = "add"
+    """What the value's members do to a list. Any other key's value is always replaced."""
+
+    @property
+    def label(self) -> str:
+        return label_of(self.key, self.about)
+
+    @property
+    def members(self) -> list[str]:
+        """The members of a list, or the value alone for any other key."""
+        parts = re.split(LIST_SEPARATORS[self.key], self.value) if self.key in LIST_SEPARATORS else [self.value]
+        return list({part.lower(): part for part in parts if part}.values())
+
+    @property
+    def retracts(self) -> bool:
+        return not self.value or self.change == "remove"
 
 
 class Fact(NewFact):
+    change: Change = Field("replace", exclude=True, repr=False)
     user_id: str
     session_id: str | None
     created_at: datetime
@@ -84,14 +142,67 @@ class Fact(NewFact):
     superseded_at: datetime | None = None
 
 
-_COLUMNS = "key, value, memory_type, source, evidence, user_id, session_id, created_at, updated_at, superseded_at"
+AnyFact = TypeVar("AnyFact", bound=NewFact)
+
+_COLUMNS = """key, about, value, memory_type, source, evidence, user_id, session_id,
+    created_at, updated_at, superseded_at"""
+
+
+def memory_type_of(key: str) -> MemoryType:
+    return _MEMORY_TYPES.get(key, "profile")
+
+
+def label_of(key: str, about: str | None) -> str:
+    """One name for a key and a person: "height" for the customer's own, and "height@son" for their son's."""
+    return f"{key}@{about}" if about else str(key)
+
+
+def split_label(label: str) -> tuple[str, str | None]:
+    key, _, about = label.partition("@")
+    return key, about or None
+
+
+def listed(members: Iterable[str]) -> str:
+    """The members as a list's value."""
+    members = list(members)
+    return ("、" if HAN.search("".join(members)) else ", ").join(members)
+
+
+def facts_about(facts: Iterable[AnyFact], person: str | None) -> dict[str, AnyFact]:
+    """One person's facts by key. "Child" finds a son's, and "son" a child's, when only one person can be meant."""
+    facts = list(facts)
+    people = {fact.about for fact in facts if fact.about}
+    meant = {person}
+    for general, kinds in _KINDS_OF.items():
+        known = people.intersection(kinds)
+        if person == general and len(known) == 1:
+            meant |= known
+        elif person in kinds and known <= {person}:
+            meant.add(general)
+    found = sorted((fact for fact in facts if fact.about in meant), key=lambda fact: fact.about == person)
+    return {fact.key: fact for fact in found}
+
+
+def with_changes(held: Iterable[NewFact], changes: Iterable[NewFact]) -> list[NewFact]:
+    """The facts as they will stand once stated `changes` are stored, for a reply that is written before then."""
+    facts = {fact.label: fact for fact in held}
+    for fact in changes:
+        value = fact.value
+        if value and fact.key in LIST_SEPARATORS and fact.change != "replace":
+            before = facts[fact.label].members if fact.label in facts else []
+            given = {member.lower() for member in fact.members}
+            kept = [member for member in before if member.lower() not in given]
+            value = listed(kept if fact.change == "remove" else kept + fact.members)
+        facts[fact.label] = fact.model_copy(update={"value": value, "change": "replace"})
+    return [fact for fact in facts.values() if fact.value]
 
 
 def remember(conn: Connection, user_id: str, session_id: str | None, facts: Iterable[NewFact], now: datetime) -> None:
-    """Store facts learnt at `now`, in one statement. Of two values for a key, the later counts.
+    """Store facts learnt at `now`, in one statement. Of two values for a key and person, the later counts.
 
     A repeated value refreshes `updated_at`, and becomes `stated` once the customer says it. What the customer
     stated yields to no import, and to a `derived` or `model` value only if that is new and from a later session.
+    A list grows from any source, but a member that was dropped comes back only when it is stated.
     """
     _write(conn, [(user_id, facts)], session_id, now)
 
@@ -105,7 +216,8 @@ def remember_many(conn: Connection, customers: Iterable[tuple[str, Iterable[NewF
 
 def current_facts(conn: Connection, user_id: str) -> list[Fact]:
     rows = conn.execute(
-        f"SELECT {_COLUMNS} FROM facts WHERE user_id = %s AND superseded_at IS NULL ORDER BY key", (user_id,)
+        f"SELECT {_COLUMNS} FROM facts WHERE user_id = %s AND superseded_at IS NULL ORDER BY about NULLS FIRST, key",
+        (user_id,),
     )
     return [Fact(**row) for row in rows]
 
@@ -120,20 +232,30 @@ def fact_history(conn: Connection, user_id: str, limit: int = 200, offset: int =
     return [Fact(**row) for row in rows]
 
 
-def forget_facts(conn: Connection, user_id: str, keys: Iterable[str]) -> None:
-    """Delete these keys with their history, where a retraction would keep the old value."""
-    conn.execute("DELETE FROM facts WHERE user_id = %s AND key = ANY(%s)", (user_id, [str(key) for key in keys]))
+def forget_facts(conn: Connection, user_id: str, labels: Iterable[str]) -> None:
+    """Delete the facts with these labels and their history, where a retraction would keep the old value."""
+    conn.execute(
+        """DELETE FROM facts WHERE user_id = %s
+           AND ARRAY[key || coalesce('@' || about, ''), %s || '@' || about] && %s""",
+        (user_id, EVERY_KEY, [str(label) for label in labels]),
+    )
 
 
 def as_rows(customers: Iterable[tuple[str, Iterable[NewFact]]]) -> str | None:
-    """Facts as the SQL function remember_facts() takes them, one for each key; None if there are none."""
+    """Facts as the SQL function remember_facts() takes them; None if there are none."""
+    rows: list[dict[str, Any]] = []
     latest: dict[tuple[str, str], NewFact] = {}
     for user_id, facts in customers:
         for fact in facts:
-            earlier = latest.get((user_id, fact.key))
+            if fact.key in LIST_SEPARATORS:
+                change = fact.change if fact.value else "replace"
+                edit = {"change": change, "members": fact.members, "separator": LIST_SEPARATORS[fact.key]}
+                rows.append(fact.model_dump(mode="json") | edit | {"user_id": user_id})
+                continue
+            earlier = latest.get((user_id, fact.label))
             if earlier is None or earlier.source != "stated" or fact.source == "stated":
-                latest[user_id, fact.key] = fact
-    rows = [fact.model_dump(mode="json") | {"user_id": user_id} for (user_id, _), fact in latest.items()]
+                latest[user_id, fact.label] = fact
+    rows += [fact.model_dump(mode="json") | {"user_id": user_id} for (user_id, _), fact in latest.items()]
     return orjson.dumps(rows).decode() if rows else None
 
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-PinKind = Literal["order_id", "address", "phone", "reason", "amount", "promise"]
+# An `unknown_order_id` is one that the customer gave, and that is not on their account.
+PinKind = Literal["order_id", "unknown_order_id", "address", "phone", "reason", "amount", "promise"]
 
 # Bounds the state. Older pins stay in the transcript, where search finds them.
 MOST_OF_A_KIND = 12

@@ -22,11 +22,11 @@ LONGEST_QUOTE = 200
 
 
 def statement(turn: Turn, task: Task) -> None:
-    stated = [fact for fact in turn.reading.facts if fact.value]
+    stated = [fact for fact in turn.reading.facts if not fact.retracts]
     if not stated:
         turn.say("memory.retracted" if turn.reading.facts else "memory.nothing_noted")
         return
-    turn.draft.asked.fact_keys = [fact.key for fact in stated]
+    turn.draft.asked.fact_keys = [fact.label for fact in stated]
     entries = fact_entries(turn.voice, turn.services.policy, stated)
     turn.say("memory.noted", facts=turn.voice("format.separator").join(entries))
     unshipped = any(order.status in ("unpaid", "paid") for order in turn.rows.orders)

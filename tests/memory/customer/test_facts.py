@@ -3,7 +3,17 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.customer.facts import Key, NewFact, current_facts, fact_history, forget_facts, remember, remember_many
+from memory.customer.facts import (
+    Key,
+    NewFact,
+    current_facts,
+    fact_history,
+    facts_about,
+    forget_facts,
+    remember,
+    remember_many,
+    with_changes,
+)
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -104,3 +114,67 @@ def test_forgetting_a_key_takes_its_history_too(conn):
     remember(conn, "ann", "s", [fact("41")], day(1))
     forget_facts(conn, "ann", [Key.SHOE_SIZE])
     assert (values(conn), fact_history(conn, "ann")) == ({"color": "red"}, [])
+
+
+def test_each_person_has_their_own_value_and_history(conn):
+    son = [fact(size).model_copy(update={"about": "son"}) for size in ("30", "31")]
+    remember(conn, "ann", "s0", [fact("41"), son[0]], day(0))
+    remember(conn, "ann", "s1", [son[1]], day(1))
+    assert [(held.about, held.value) for held in current_facts(conn, "ann")] == [(None, "41"), ("son", "31")]
+    assert [(old.about, old.value) for old in fact_history(conn, "ann")] == [("son", "30")]
+    forget_facts(conn, "ann", ["*@son"])
+    assert (values(conn), fact_history(conn, "ann")) == ({"shoe_size": "41"}, [])
+
+
+@pytest.mark.parametrize(
+    ("known", "asked", "found"),
+    [
+        (["son"], "child", ["son"]),
+        (["child"], "son", ["child"]),
+        (["son", "daughter"], "child", []),
+        (["child", "daughter"], "son", []),
+        (["son"], "daughter", []),
+        (["son"], None, []),
+    ],
+)
+def test_a_general_word_finds_the_one_person_whom_it_can_mean(known, asked, found):
+    facts = [fact("30").model_copy(update={"about": person}) for person in known]
+    assert [held.about for held in facts_about(facts, asked).values()] == found
+
+
+def test_a_list_grows_and_loses_one_member_at_a_time(conn):
+    steps = [
+        ("wool", "add", "wool"),
+        ("nickel and Wool", "add", "wool, nickel"),
+        ("Wool", "remove", "nickel"),
+        ("latex", "remove", "nickel"),
+        ("花生、芒果", "replace", "花生、芒果"),
+        ("", "add", None),
+    ]
+    for number, (value, change, expected) in enumerate(steps):
+        given = fact(value, key=Key.ALLERGY).model_copy(update={"change": change})
+        foreseen = with_changes(current_facts(conn, "ann"), [given])
+        remember(conn, "ann", "s0", [given], day(number))
+        assert values(conn).get("allergy") == expected
+        assert [set(held.value.lower().split(", ")) for held in foreseen] == (
+            [set(expected.split(", "))] if expected else []
+        )
+
+
+def test_a_guess_adds_to_a_list_but_not_what_was_dropped(conn):
+    dropped = fact("wool", key=Key.ALLERGY).model_copy(update={"change": "remove"})
+    remember(conn, "ann", "s0", [fact("wool, nuts", key=Key.ALLERGY), dropped], day(0))
+    remember(conn, "ann", "s0", [fact("wool, latex", "model", Key.ALLERGY)], day(0))
+    assert values(conn) == {"allergy": "nuts, latex"}
+
+
+def test_members_added_at_once_are_all_kept(database):
+    def add(member):
+        with database.connection() as conn:
+            remember(conn, "ann", None, [fact(member, key=Key.DISLIKES)], START)
+
+    members = [f"thing {number}" for number in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, members))
+    with database.connection() as conn:
+        assert sorted(current_facts(conn, "ann")[0].members) == members
