@@ -12,7 +12,7 @@ from changke.importers.passages import to_passages
 from changke.importers.report import BadValue, ImportOptions, ImportReport
 from changke.importers.rows import Reading
 from changke.importers.run import importing
-from memory.business.knowledge import Passage, list_documents, replace_document
+from memory.business.knowledge import Passage, list_documents, passages_of, replace_document
 from memory.business.order_updates import Counts
 from memory.clock import Clock
 from memory.db.database import Connection, Database
@@ -48,8 +48,7 @@ def import_knowledge(
 
 
 def _save(conn: Connection, source: str, passages: list[Passage]) -> Counts:
-    rows = conn.execute("SELECT source, title, text FROM passages WHERE source = %s ORDER BY position", [source])
-    before = [Passage(**row) for row in rows]
+    before = passages_of(conn, source)
     if before == passages:
         return Counts(unchanged=1)
     replace_document(conn, source, passages)

@@ -10,7 +10,20 @@ from pydantic import BaseModel
 from memory.db.database import Connection
 
 Role = Literal["customer", "staff", "shop"]
-Event = Literal["claim", "reply", "resolve", "approve", "reject", "move_case", "correct_fact", "export", "erase"]
+Event = Literal[
+    "claim",
+    "reply",
+    "resolve",
+    "approve",
+    "reject",
+    "move_case",
+    "correct_fact",
+    "export",
+    "erase",
+    "teach_answer",
+    "edit_answer",
+    "remove_answer",
+]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,9 @@
 """Answers from the shop's documents, with their sources."""
 
-from memory.business.knowledge import Found, search_knowledge
+from memory.business.knowledge import Found, find_answers, search_knowledge
 from memory.text.terms import terms
-from nodes.dialogue.reading import parts_of
-from nodes.language.reader import is_a_question
 from nodes.reply import Source
 from nodes.turn import Turn
-
-MOST_PARTS = 6
 
 
 def answer_from_knowledge(turn: Turn, question: str) -> bool:
@@ -16,7 +12,10 @@ def answer_from_knowledge(turn: Turn, question: str) -> bool:
     if found and say_by_model(turn, question, [f"{passage.title}\n{passage.text}" for passage in found], public=True):
         _cite(turn, [passage for passage in found if passage.answers] or found[:1])
         return True
-    return _quote_each(turn, question) or _quote(turn, found)
+    answers = find_answers(turn.services.database, turn.services.embedder, question, turn.language)
+    for passage in answers:
+        _quote(turn, [passage])
+    return bool(answers)
 
 
 def answer_follow_up(turn: Turn, earlier: str, question: str) -> bool:
@@ -56,23 +55,6 @@ def admit_not_knowing(turn: Turn) -> None:
 
 def _search(turn: Turn, question: str) -> list[Found]:
     return search_knowledge(turn.services.database, turn.services.embedder, question, turn.language)
-
-
-def _quote_each(turn: Turn, text: str) -> bool:
-    """Two questions in one message may need two passages."""
-    parts = parts_of(text)
-    if not 2 <= len(parts) <= MOST_PARTS:
-        return False
-    questions = list(filter(is_a_question, parts))
-    if len(questions) < 2:
-        return False
-    best = (found[0] for question in questions if (found := _search(turn, question)) and found[0].answers)
-    passages = {passage.text: passage for passage in best}
-    if len(passages) < 2:
-        return False
-    for passage in passages.values():
-        _quote(turn, [passage])
-    return True
 
 
 def _quote(turn: Turn, found: list[Found]) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.business.knowledge.index import Index
+from memory.business.knowledge.tables import rows_named
 from memory.business.knowledge.vocabulary import Kind, Point, nearest, points, without_filler
 from memory.text.normalize import HAN
 from memory.text.scoring import Scores, rarity, saturated
@@ -19,6 +20,7 @@ _TELLING: dict[Kind, float] = {"subject": 1.0, "aspect": 0.3, "goods": 0.3, "wor
 _ASIDE = 0.25
 # A question worth less, such as a bare "when?", is never wholly taken up.
 _LEAST_WORTH = 1.2
+_MOST_OF_IT = 0.65
 _MOST_TERMS = 96
 
 
@@ -42,6 +44,8 @@ class Evidence:
     """The share of the question's subjects that it takes up."""
     specific: Scores
     """Whether what it takes up is enough to name a subject, rather than words that any passage has."""
+    in_row: Scores
+    """Whether it has a table with a row that the question names, and takes up the rest of the question too."""
 
 
 def weigh(index: Index, question: str) -> Evidence:
@@ -55,8 +59,12 @@ def weigh(index: Index, question: str) -> Evidence:
     subjects = np.array([point.kind == "subject" for point in asked], np.float64)
     aspects = np.array([point.kind == "aspect" for point in asked], np.float64)
     telling = worth * [_TELLING[point.kind] for point in asked]
+    covered = in_passage @ shares
+    in_row = np.zeros(len(covered))
+    for row in np.flatnonzero(covered > _MOST_OF_IT):
+        in_row[row] = bool(rows_named(index.passages[row].text, question))
     return Evidence(
-        covered=in_passage @ shares,
+        covered=covered,
         headed=in_heading @ shares,
         titled=in_title @ shares,
         literal=_literal(index, without_filler(question)),
@@ -64,6 +72,7 @@ def weigh(index: Index, question: str) -> Evidence:
         narrows=np.clip(index.heading.aspects - in_heading @ aspects, 0, 2) / 2,
         on_subject=in_passage @ (worth * subjects) / (worth @ subjects or 1),
         specific=np.minimum(in_passage @ telling / _WORTH["subject"], 1),
+        in_row=in_row,
     )
 
 

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.business.knowledge.contrasts import gist
 from memory.business.knowledge.documents import Passage
 from memory.business.knowledge.vocabulary import concepts, is_subject
 from memory.db.database import Database
@@ -54,13 +55,19 @@ class Field:
 
 
 class Index:
-    def __init__(self, revision: UUID | None, passages: dict[int, Passage]) -> None:
+    def __init__(self, revision: UUID | None, passages: dict[int, Passage], written_after: Sequence[int] = ()) -> None:
         self.revision = revision
         self.ids = list(passages)
         self.passages = list(passages.values())
         self.whole = Field([f"{passage.title}\n{passage.text}" for passage in self.passages])
         self.heading = Field([passage.heading for passage in self.passages])
         self.title = Field([passage.title for passage in self.passages])
+        self.written_after = np.array(written_after, np.int64)
+        self.taught = np.array([passage.taught for passage in self.passages])
+        self.by_question: dict[str, list[int]] = {}
+        for row, passage in enumerate(self.passages):
+            if passage.is_faq:
+                self.by_question.setdefault(gist(passage.heading), []).append(row)
         self.chinese = np.array([_is_chinese(passage.title + passage.text) for passage in self.passages])
 
 
@@ -89,9 +96,11 @@ class Shelf:
             if self._index.revision != revision["texts"]:
                 with database.connection() as conn:
                     rows = conn.execute(
-                        "SELECT id, source, title, text FROM passages ORDER BY source, position"
+                        """SELECT id, source, title, text, taught_at IS NOT NULL AS taught, written_after
+                           FROM passages ORDER BY source, position, id"""
                     ).fetchall()
-                self._index = Index(revision["texts"], {row.pop("id"): Passage(**row) for row in rows})
+                written_after = [row.pop("written_after") for row in rows]
+                self._index = Index(revision["texts"], {row.pop("id"): Passage(**row) for row in rows}, written_after)
             return self._index, revision["vectors"]
 
     def embeddings(self, database: Database, index: Index, revision: UUID, space: str, dimension: int) -> Embeddings:

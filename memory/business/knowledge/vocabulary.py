@@ -17,7 +17,7 @@ from memory.text.terms import STOP_TERMS, words
 
 Kind = Literal["subject", "aspect", "goods", "word", "character"]
 
-_CLAUSE_END = re.compile(r"[。！？；，!?;\n]|[.,]\s")
+CLAUSE_END = re.compile(r"[。！？；，!?;\n]|[.,]\s")
 _LONG_WORD = re.compile(r"[A-Za-z]{6,}")
 _FILLER, _GOODS = "filler", "goods"
 
@@ -41,15 +41,21 @@ class _Vocabulary:
     outranks: dict[str, list[str]]
     nearest: dict[str, str]
     subject_words: list[str]
+    rules: frozenset[str]
 
 
 def concepts(text: str) -> list[str]:
     """A term for each subject and aspect in each clause of the text."""
-    return [_term(name) for clause in _CLAUSE_END.split(text) for name in _names(list(_phrases(words(clause))))]
+    return [_term(name) for clause in CLAUSE_END.split(text) for name in _names(list(_phrases(words(clause))))]
 
 
 def subjects_of(text: str) -> set[str]:
     return set(filter(is_subject, concepts(text)))
+
+
+def is_shop_rule(heading: str) -> bool:
+    """Whether the heading is on the shop's terms, such as returns or delivery, rather than on using the goods."""
+    return bool(subjects_of(heading) & _vocabulary().rules)
 
 
 def respelled(question: str) -> str:
@@ -80,7 +86,7 @@ def points(question: str) -> list[Point]:
     """The question's subjects and aspects, and whatever else it says that is not filler."""
     clauses: list[list[Point]] = []
     subjects: set[str] = set()
-    for clause in _CLAUSE_END.split(question):
+    for clause in CLAUSE_END.split(question):
         said = words(clause)
         phrases = list(_phrases(said))
         names = _names(phrases, subjects)
@@ -102,7 +108,7 @@ def points(question: str) -> list[Point]:
 
 def without_filler(question: str) -> str:
     """The question, less the clauses that say nothing."""
-    return "\n".join(clause for clause in _CLAUSE_END.split(question) if points(clause))
+    return "\n".join(clause for clause in CLAUSE_END.split(question) if points(clause))
 
 
 def _other_points(said: list[str], phrases: list[tuple[slice, list[str]]]) -> Iterator[Point]:
@@ -163,6 +169,7 @@ def _vocabulary() -> _Vocabulary:
             for phrase in listing.split(",")
             if _LONG_WORD.fullmatch(word := phrase.strip())
         ],
+        rules=frozenset(map(_term, table["rules"].split())),
         outranks=table["outranks"],
         nearest={_term(name): _term(other) for name, other in table["nearest"].items()},
         combined=[(name, frozenset(way.split())) for name, ways in table["combined"].items() for way in ways],
