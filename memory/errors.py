@@ -34,6 +34,11 @@ class NotFound(CallerError):
 class Conflict(CallerError):
     code = "conflict"
 
+    def __init__(self, message: str, cause: str | None = None) -> None:
+        """`cause` is a fixed word for the message, by which a page says it in its own language."""
+        super().__init__(message)
+        self.cause = cause
+
 
 class Unavailable(ChangkeError):
     """A passing fault: the same call may work later."""

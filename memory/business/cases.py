@@ -7,7 +7,9 @@ from uuid import uuid4
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel, Field
 
+from memory.business.orders import lock_order
 from memory.db.database import Connection
+from memory.db.fence import lock_customer
 from memory.errors import NotFound
 
 CaseKind = Literal["return", "parcel", "promise", "request"]
@@ -97,6 +99,15 @@ def get_case(conn: Connection, case_id: str, *, lock: bool = False) -> Case:
     return Case.model_validate(row)
 
 
+def lock_case(conn: Connection, case_id: str) -> Case:
+    """The case, with its customer, its order and itself locked until the transaction ends."""
+    case = get_case(conn, case_id)
+    lock_customer(conn, case.user_id)
+    if case.order_id:
+        lock_order(conn, case.order_id)
+    return get_case(conn, case_id, lock=True)
+
+
 def return_of(conn: Connection, action_id: str, *, lock: bool = False) -> Case | None:
     query = "SELECT * FROM cases WHERE action_id = %s" + (" FOR UPDATE" if lock else "")
     row = conn.execute(query, [action_id]).fetchone()
@@ -127,7 +138,9 @@ def case_queue(conn: Connection, now: datetime, limit: int = 200, offset: int = 
 
 def set_stage(conn: Connection, case_id: str, stage: Stage, due_at: datetime | None, now: datetime) -> None:
     conn.execute(
-        "UPDATE cases SET stage = %s, due_at = %s, updated_at = %s WHERE id = %s", [stage, due_at, now, case_id]
+        """UPDATE cases SET stage = %s, due_at = %s, updated_at = %s, earlier_stage = stage, earlier_due_at = due_at
+           WHERE id = %s""",
+        [stage, due_at, now, case_id],
     )
 
 

@@ -1,6 +1,6 @@
 """Every change of an agreed action's status. Each is one transaction, under the lock on the order's row."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
@@ -18,7 +18,14 @@ from memory.business.shop import Shop, ShopRefused, ShopUnavailable
 from memory.business.tickets import report_conflict
 from memory.clock import Clock
 from memory.db.database import Connection, Database
+from memory.db.fence import lock_customer
 from memory.errors import Conflict, NotFound
+
+# More work for the transaction that makes a change, such as telling the customer. It is not run if nothing changed.
+Sequel = Callable[[Connection], object]
+
+
+def _nothing(_: Connection) -> None: ...
 
 
 class TermsChanged(Exception):
@@ -69,13 +76,15 @@ class Settlement:
         with self._locked(action) as (conn, action, ledger):
             _require(action, "needs_approval")
             if obstacle := unknown or _obstacle_to_approving(conn, action, ledger):
-                raise Conflict(f"{obstacle}, so this action can only be rejected")
+                raise Conflict(f"{obstacle}, so this action can only be rejected", cause="order_changed")
             return actions.set_status(conn, action, "sending", self.clock.now())
 
-    def reject(self, action: Action) -> Action:
+    def reject(self, action: Action, then: Sequel = _nothing) -> Action:
         with self._locked(action) as (conn, action, _):
             _require(action, "needs_approval")
-            return self._undo(conn, action, "rejected")
+            self._undo(conn, action, "rejected")
+            then(conn)
+            return actions.get_action(conn, action.id)
 
     def complete(self, action: Action) -> Action:
         """The shop has the request."""
@@ -101,7 +110,9 @@ class Settlement:
         with self._locked(action) as (conn, action, _):
             return self._fail(conn, action, detail) if action.status == "sending" else action
 
-    def withdraw(self, action: Action, *, tell_shop: bool = True, by_staff: Stage | None = None) -> Action:
+    def withdraw(
+        self, action: Action, *, tell_shop: bool = True, by_staff: Stage | None = None, then: Sequel = _nothing
+    ) -> Action:
         """Take back a request that still awaits approval, or whose goods have not been sent.
 
         Staff can also end a return that has gone further: `by_staff` is then its last stage, withdrawn or rejected.
@@ -110,11 +121,11 @@ class Settlement:
             action = actions.get_action(conn, action.id)
             with_shop = action.status == "done" and can_withdraw(action, cases.return_of(conn, action.id), by_staff)
         if not (with_shop and tell_shop):
-            return self._withdraw_here(action, by_staff)
+            return self._withdraw_here(action, by_staff, then)
         try:
             # The shop first: freeing units that it still means to refund would let them be refunded twice.
             self.shop.withdraw(action)
-            return self._withdraw_here(action, by_staff)
+            return self._withdraw_here(action, by_staff, then)
         except (ShopUnavailable, Conflict) as fault:
             who = "Staff" if by_staff else "The customer"
             detail = f"{who} asked to withdraw it. It still stands here, but may not at the shop: {fault}."
@@ -122,30 +133,32 @@ class Settlement:
                 report_conflict(conn, action, detail, self.clock.now())
             raise
 
-    def _withdraw_here(self, action: Action, by_staff: Stage | None) -> Action:
+    def _withdraw_here(self, action: Action, by_staff: Stage | None, then: Sequel) -> Action:
         ending: Literal["rejected", "withdrawn"] = "rejected" if by_staff == "rejected" else "withdrawn"
         with self._locked(action) as (conn, current, _):
             if current.status == ending:
                 return current
             case = cases.return_of(conn, action.id, lock=True)
             if current.status != action.status or not can_withdraw(current, case, by_staff):
-                raise Conflict("the request has gone too far to be withdrawn")
+                raise Conflict("the request has gone too far to be withdrawn", cause="moved")
             if case:
                 cases.set_stage(conn, case.id, ending, None, self.clock.now())
-            return self._undo(conn, current, ending)
+            ended = self._undo(conn, current, ending)
+            then(conn)
+            return ended
 
-    def move_case(self, case_id: str, stage: Stage, *, tell_shop: bool = True) -> Case:
+    def move_case(self, case_id: str, stage: Stage, *, tell_shop: bool = True, then: Sequel = _nothing) -> Case:
         """Staff or the shop's back end move a case on. Setting the present stage again does nothing."""
         now = self.clock.now()
         with self.database.transaction() as conn:
-            if order_id := cases.get_case(conn, case_id).order_id:
-                lock_order(conn, order_id)
-            case = cases.get_case(conn, case_id, lock=True)
+            case = cases.lock_case(conn, case_id)
             if stage == case.stage:
                 return case
             if stage not in NEXT_STAGES[case.stage]:
                 allowed = ", ".join(NEXT_STAGES[case.stage]) or "none"
-                raise Conflict(f"a case that is {case.stage} cannot become {stage}; stages allowed: {allowed}")
+                raise Conflict(
+                    f"a case that is {case.stage} cannot become {stage}; stages allowed: {allowed}", cause="moved"
+                )
             action = actions.get_action(conn, case.action_id) if case.action_id else None
             ends_action = action is not None and stage in ("withdrawn", "rejected")
             if not ends_action:
@@ -153,8 +166,10 @@ class Settlement:
                 cases.set_stage(conn, case_id, stage, case.due_at if stage == "settled" else due_at, now)
             if action and stage == "settled":
                 _close_if_all_refunded(conn, action, self._ledger(conn, action.order_id, action.id))
+            if not ends_action:
+                then(conn)
         if action and ends_action:
-            self.withdraw(action, tell_shop=tell_shop, by_staff=stage)
+            self.withdraw(action, tell_shop=tell_shop, by_staff=stage, then=then)
         with self.database.connection() as conn:
             return cases.get_case(conn, case_id)
 
@@ -169,9 +184,7 @@ class Settlement:
     @contextmanager
     def _locked(self, action: Action) -> Iterator[tuple[Connection, Action, Ledger]]:
         with self.database.transaction() as conn:
-            # The lock that erasure takes and a turn's commit shares. Both write this customer's actions, cases and
-            # tickets in an order of their own, and would deadlock with us.
-            conn.execute("SELECT pg_advisory_xact_lock(1, hashtext(%s))", [action.user_id])
+            lock_customer(conn, action.user_id)
             ledger = self._ledger(conn, action.order_id, action.id)
             yield conn, actions.get_action(conn, action.id, lock=True), ledger
 
@@ -213,7 +226,7 @@ def can_withdraw(action: Action, case: Case | None, by_staff: Stage | None = Non
 
 def _require(action: Action, status: ActionStatus) -> None:
     if action.status != status:
-        raise Conflict(f"the action is {action.status}, not {status}")
+        raise Conflict(f"the action is {action.status}, not {status}", cause="decided")
 
 
 def _untold(conn: Connection, action: Action) -> Action:
