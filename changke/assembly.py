@@ -1,5 +1,7 @@
 """Turning settings into the services that the nodes are given."""
 
+import os
+
 from changke.demo import DEMO_POLICY
 from changke.postgres.embedded import cache_folder
 from changke.settings import Settings
@@ -16,6 +18,7 @@ from nodes.services import Services
 
 
 def assemble(store: Store) -> Services:
+    _spell_out_socks_proxies()
     settings, database, clock = store.settings, store.database, store.clock
     policy, embedder = policy_for(settings), embedder_for(settings)
     counter = TokenCounter(settings.tokenizer)
@@ -75,15 +78,39 @@ def embedder_for(settings: Settings) -> Embedder:
 
 
 def model_options(settings: Settings) -> ModelOptions | None:
-    if settings.openai_api_key is None:
+    model, cheaper, key = settings.model, settings.summary_model, settings.openai_api_key
+    if not settings.has_model:
+        if not isinstance(cheaper, str | None):
+            raise BadSetting("summary_model needs a model too: pass `model`, or set OPENAI_API_KEY")
         return None
+    if isinstance(cheaper, str) and key is None:
+        raise BadSetting(f"CHANGKE_SUMMARY_MODEL names {cheaper}, which needs OPENAI_API_KEY")
+    name = _name_of(model)
+    cheaper_name = None if cheaper is None or cheaper is model else _name_of(cheaper)
+    if cheaper_name == name and cheaper != model:
+        cheaper_name = f"{name} (summaries)"
+    chosen = ((name, model), (cheaper_name, cheaper))
     return ModelOptions(
-        model=settings.model,
-        summary_model=settings.summary_model,
-        api_key=settings.openai_api_key.get_secret_value(),
+        model=name,
+        summary_model=cheaper_name,
+        own_models={called: own for called, own in chosen if called and not isinstance(own, str | None)},
+        api_key=key.get_secret_value() if key else None,
         base_url=settings.openai_base_url,
         timeout=settings.model_timeout,
         max_concurrent=settings.model_concurrency,
         structured_output=settings.structured_output,
         extra_body=settings.model_extra_body,
     )
+
+
+def _name_of(model: object) -> str:
+    """What the logs call a model."""
+    names = (model, getattr(model, "model_name", None), getattr(model, "model", None))
+    return next((name for name in names if isinstance(name, str)), type(model).__name__)
+
+
+def _spell_out_socks_proxies() -> None:
+    """Linux desktops and proxy apps write `socks://` for SOCKS 5. Every HTTP client here would refuse to start."""
+    for name, url in os.environ.items():
+        if name.lower() in ("all_proxy", "http_proxy", "https_proxy") and url.startswith("socks://"):
+            os.environ[name] = url.replace("socks", "socks5", 1)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AliasChoices, Field, HttpUrl, SecretStr, ValidationError, ValidationInfo, field_validator
@@ -14,6 +14,12 @@ from changke.postgres.embedded import default_home
 from memory.context.options import ContextOptions, History
 from memory.errors import BadSetting
 from memory.session.expiry import Lifetimes
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+else:
+    # LangChain is slow to import, so `_is_a_model` does that only when it is given an object.
+    BaseChatModel = Any
 
 Seconds = Annotated[float, Field(gt=0, le=10**9)]
 Days = Annotated[float, Field(ge=0, le=36500)]
@@ -39,8 +45,8 @@ class Settings(BaseSettings):
 
     openai_api_key: SecretStr | None = Field(default=None, validation_alias=AliasChoices("openai_api_key"))
     openai_base_url: str | None = Field(default=None, validation_alias=AliasChoices("openai_base_url"))
-    model: str = "gpt-4o-mini"
-    summary_model: str | None = None
+    model: str | BaseChatModel = "gpt-4o-mini"
+    summary_model: str | BaseChatModel | None = None
     model_timeout: Seconds = 20
     model_concurrency: Count = 256
     structured_output: Literal["json_mode", "json_schema", "function_calling", "prompt"] = "json_mode"
@@ -77,6 +83,18 @@ class Settings(BaseSettings):
             raise ValueError("it must be at least 32 ASCII characters, with no spaces; try `openssl rand -hex 32`")
         return secret
 
+    @field_validator("model", "summary_model")
+    @classmethod
+    def _is_a_model(cls, model: object, field: ValidationInfo) -> object:
+        if isinstance(model, str) or (model is None and field.field_name == "summary_model"):
+            return model
+        from langchain_core.runnables import Runnable
+
+        # `bind`, `with_retry` and `with_fallbacks` wrap a chat model in a plain Runnable.
+        if not isinstance(model, Runnable):
+            raise ValueError("give a model's name, or a LangChain chat model")
+        return model
+
     @field_validator("guests")
     @classmethod
     def _has_a_secret(cls, guests: bool, earlier: ValidationInfo) -> bool:
@@ -99,6 +117,10 @@ class Settings(BaseSettings):
         if not all(re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]+)?", origin) for origin in origins):
             raise ValueError("write origins such as https://shop.example, with commas between them")
         return origins
+
+    @property
+    def has_model(self) -> bool:
+        return self.openai_api_key is not None or not isinstance(self.model, str)
 
     @property
     def context(self) -> ContextOptions:

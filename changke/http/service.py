@@ -29,7 +29,7 @@ class Service:
     def __init__(self, agent: Agent | Callable[[], Agent], settings: Settings) -> None:
         self.settings = settings
         self.metrics = Metrics()
-        on_the_network = settings.model_concurrency if settings.openai_api_key or settings.shop_url else 0
+        on_the_network = settings.model_concurrency if settings.has_model or settings.shop_url else 0
         self.turns = TurnQueue(settings.max_turns or TURNS_AT_ONCE + on_the_network, settings.max_queue)
         self.message_rate = RateLimit(settings.rate_limit)
         self.request_rate = RateLimit(settings.rate_limit * REQUESTS_PER_MESSAGE)

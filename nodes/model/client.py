@@ -1,7 +1,10 @@
-"""Requests to an OpenAI-compatible endpoint, through langchain-openai.
+"""Requests to a chat model: one named at an OpenAI-compatible endpoint, or the caller's own LangChain model.
 
-HTTP timeouts restart with every byte, so a reply that trickles never trips them. Requests therefore run as tasks on one
-private event loop, where a deadline can really cancel them; callers just block.
+HTTP timeouts restart with every byte, so a reply that trickles never trips them. Requests to the endpoint therefore run
+as tasks on one private event loop, where a deadline can really cancel them; callers just block.
+
+No request runs in its caller's context. LangChain would find the graph's callbacks there, and hand them the prompt and
+the unchecked reply.
 """
 
 import asyncio
@@ -9,6 +12,7 @@ import json
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextvars import Context
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
@@ -16,16 +20,19 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from memory.context.prompt import ChatMessage
-from nodes.model.faults import CallFailed, cause_of
+from nodes.model.faults import CallFailed, failure_from
 from nodes.model.options import ModelOptions
 
 if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
     from langchain_core.messages import AIMessage
-    from langchain_core.runnables import RunnableConfig
     from langchain_openai import ChatOpenAI
 
-# Keeps LangGraph from streaming unchecked tokens into the customer's chat.
-_CONFIG: "RunnableConfig" = {"tags": ["nostream"]}
+# Where LangChain's integrations say why a reply ended, and their words for an end that the model chose.
+_ENDING_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
+_GOOD_ENDINGS = frozenset(
+    ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", "tool_calls", "tool_use")
+)
 # Some providers ignore the limit that a request names.
 _MOST_CHARACTERS_A_TOKEN = 8
 
@@ -49,6 +56,10 @@ class Piece:
     total_tokens: int | None = None
 
 
+# None marks the end of the reply.
+_Arrival = Piece | CallFailed | None
+
+
 class ModelClient:
     def __init__(self, options: ModelOptions) -> None:
         self.options = options
@@ -60,7 +71,8 @@ class ModelClient:
 
     def warm(self) -> None:
         """Import the SDK in the background."""
-        self._loop.call_soon_threadsafe(self._chat_model)
+        if self.options.model not in self.options.own_models:
+            self._loop.call_soon_threadsafe(self._chat_model)
 
     def close(self) -> None:
         if self._loop.is_closed():
@@ -76,15 +88,35 @@ class ModelClient:
             raise CallFailed("timeout")
         if self._loop.is_closed() or not self._slots.acquire(blocking=False):
             raise CallFailed("busy")
-        arrivals: SimpleQueue[Piece | CallFailed | None] = SimpleQueue()
-        task = asyncio.run_coroutine_threadsafe(self._fetch(request, arrivals.put), self._loop)
+        arrivals: SimpleQueue[_Arrival] = SimpleQueue()
+        if (own := self.options.own_models.get(request.model)) is not None:
+            call = (self._invoke, own, request, arrivals.put)
+            threading.Thread(target=Context().run, args=call, name="changke-own-model", daemon=True).start()
+            yield from _collect(arrivals, request, in_chunks=False)
+            return
+        task = Context().run(asyncio.run_coroutine_threadsafe, self._fetch(request, arrivals.put), self._loop)
         try:
-            yield from _collect(arrivals, request)
+            yield from _collect(arrivals, request, in_chunks=request.streamed)
         finally:
             task.cancel()
             self._slots.release()
 
-    async def _fetch(self, request: Request, deliver: Callable[[Piece | CallFailed | None], None]) -> None:
+    def _invoke(self, model: "BaseChatModel", request: Request, deliver: Callable[[_Arrival], None]) -> None:
+        """Calls the caller's own model by its blocking method, since its async client belongs to the caller's loop.
+
+        A thread cannot be cancelled, so a call that outlasts its deadline keeps its place until it ends.
+        """
+        arrival: _Arrival
+        try:
+            arrival = _piece(model.invoke(list(request.messages)))
+        except Exception as error:
+            arrival = failure_from(error)
+        finally:
+            self._slots.release()
+        deliver(arrival)
+        deliver(None)
+
+    async def _fetch(self, request: Request, deliver: Callable[[_Arrival], None]) -> None:
         try:
             chat = self._chat_model()
             fields: dict[str, Any] = {
@@ -93,17 +125,15 @@ class ModelClient:
                 "extra_body": {**self._asking_for(request.schema), **self.options.extra_body},
             }
             if request.streamed:
-                async for chunk in chat.astream(list(request.messages), _CONFIG, **fields):
+                async for chunk in chat.astream(list(request.messages), **fields):
                     deliver(_piece(chunk))
             else:
-                deliver(_piece(await chat.ainvoke(list(request.messages), _CONFIG, stream=False, **fields)))
+                deliver(_piece(await chat.ainvoke(list(request.messages), stream=False, **fields)))
         except asyncio.CancelledError:
             deliver(CallFailed("busy"))
             raise
         except Exception as error:  # A malformed reply surfaces as almost anything: KeyError, TypeError, ValueError.
-            failure = CallFailed(cause_of(error))
-            failure.__cause__ = error
-            deliver(failure)
+            deliver(failure_from(error))
         else:
             deliver(None)
 
@@ -140,14 +170,15 @@ class ModelClient:
 
 
 def _piece(message: "AIMessage") -> Piece:
+    endings = (message.response_metadata.get(key) for key in _ENDING_KEYS)
     return Piece(
         text=json.dumps(message.tool_calls[0]["args"]) if message.tool_calls else str(message.text),
-        finish_reason=message.response_metadata.get("finish_reason"),
+        finish_reason=next((str(ending).lower() for ending in endings if ending), None),
         total_tokens=message.usage_metadata["total_tokens"] if message.usage_metadata else None,
     )
 
 
-def _collect(arrivals: SimpleQueue[Piece | CallFailed | None], request: Request) -> Iterator[Piece]:
+def _collect(arrivals: SimpleQueue[_Arrival], request: Request, *, in_chunks: bool) -> Iterator[Piece]:
     room = request.most_tokens * _MOST_CHARACTERS_A_TOKEN
     finish_reason = None
     while (left := request.deadline - time.monotonic()) > 0:
@@ -158,10 +189,10 @@ def _collect(arrivals: SimpleQueue[Piece | CallFailed | None], request: Request)
         if isinstance(arrival, CallFailed):
             raise arrival
         if arrival is None:
-            if finish_reason in ("length", "content_filter"):
-                raise CallFailed("cut_off")
-            if request.streamed and finish_reason is None:
+            if finish_reason is None and in_chunks:
                 raise CallFailed("broken_reply")
+            if finish_reason is not None and finish_reason not in _GOOD_ENDINGS:
+                raise CallFailed("cut_off")
             return
         finish_reason = arrival.finish_reason or finish_reason
         room -= len(arrival.text)

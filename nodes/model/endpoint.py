@@ -4,6 +4,7 @@ from typing import Any
 
 import httpx2
 import openai
+from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
@@ -30,8 +31,16 @@ class _PlainChunks:
         )
 
 
+class _Chat(ChatOpenAI):
+    def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any) -> ChatGenerationChunk | None:
+        """Azure's content filter sends choices with no delta. They may still say why the reply ended."""
+        for choice in chunk.get("choices") or ():
+            choice["delta"] = choice.get("delta") or {}
+        return super()._convert_chunk_to_generation_chunk(chunk, *rest)
+
+
 def chat_model(options: ModelOptions) -> ChatOpenAI:
-    chat = ChatOpenAI(
+    chat = _Chat(
         model=options.model,
         # Local servers need no key, but the SDK insists on one.
         api_key=SecretStr(options.api_key or "unused"),

@@ -45,15 +45,27 @@ class CallFailed(ModelFault):
         self.cause: Cause = cause
 
 
-def cause_of(error: Exception) -> Cause:
-    import openai
+def failure_from(error: Exception) -> CallFailed:
+    failure = CallFailed(_cause_of(error))
+    failure.__cause__ = error
+    return failure
 
-    if isinstance(error, openai.APITimeoutError):
-        return "timeout"
-    if isinstance(error, openai.APIConnectionError):
-        return "unreachable"
-    if isinstance(error, openai.APIError) and _OVERFLOW.search(f"{error} {error.body}"):
+
+def _cause_of(error: Exception) -> Cause:
+    import openai
+    from langchain_core import exceptions as langchain
+
+    if _OVERFLOW.search(f"{error} {getattr(error, 'body', '')}"):
         return "overflow"
-    if isinstance(error, openai.APIStatusError):
-        return _BY_STATUS.get(error.status_code, "server_error" if error.status_code >= 500 else "rejected")
-    return "broken_reply"
+    # Most providers' SDKs give the status under this name.
+    status = getattr(error, "status_code", None)
+    if isinstance(status, int) and not isinstance(error, langchain.ContextOverflowError):
+        return _BY_STATUS.get(status, "server_error" if status >= 500 else "rejected")
+    kinds: dict[Cause, tuple[type[Exception], ...]] = {
+        "overflow": (langchain.ContextOverflowError,),
+        "timeout": (langchain.ModelTimeoutError, openai.APITimeoutError, TimeoutError),
+        "unreachable": (langchain.ModelConnectionError, openai.APIConnectionError, ConnectionError),
+        "unauthorised": (langchain.ModelAuthenticationError, langchain.ModelPermissionDeniedError),
+        "rate_limited": (langchain.ModelRateLimitError,),
+    }
+    return next((cause for cause, errors in kinds.items() if isinstance(error, errors)), "broken_reply")

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from memory.errors import BadSetting
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 # How a request asks for JSON. `prompt` sends no field for it, for servers that take none.
 StructuredOutput = Literal["json_mode", "json_schema", "function_calling", "prompt"]
@@ -21,6 +24,8 @@ class ModelOptions:
     max_concurrent: int = 256
     structured_output: StructuredOutput = "json_mode"
     extra_body: Mapping[str, Any] = field(default_factory=dict)
+    # The caller's LangChain models, by the names that they go by here. Any other name is the endpoint's.
+    own_models: Mapping[str, "BaseChatModel"] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.structured_output not in get_args(StructuredOutput):

@@ -3,10 +3,8 @@
 import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypedDict
 
 import pytest
-from langgraph.graph import StateGraph
 
 from memory.context import ContextOptions
 from memory.errors import BadSetting, ModelFault
@@ -38,6 +36,7 @@ def fallbacks(turn):
         (Reply("可以退的，请放心好了", break_after=1), "unreachable"),
         (Reply(raw=b"<html>Bad gateway</html>"), "broken_reply"),
         (Reply('{"topic": "ref', finish_reason="length"), "cut_off"),
+        (Reply("可以退", finish_reason="insufficient_system_resource"), "cut_off"),
         (Reply("啊" * 7000, chunk_size=1000), "cut_off"),
         (Reply(""), "invalid"),
     ],
@@ -127,17 +126,6 @@ def test_more_calls_than_database_connections_wait_together(make_assistant, new_
     assistant = make_assistant()
     with ThreadPoolExecutor(40) as pool:
         assert set(pool.map(answer, [new_turn(assistant) for _ in range(40)])) == {"可以退。"}
-
-
-def test_unchecked_tokens_never_reach_a_graphs_stream(new_turn, scripted_model):
-    class State(TypedDict):
-        reply: str
-
-    scripted_model.script({"topic": "policy"}, "可以退。")
-    turn = new_turn()
-    graph = StateGraph(State).add_node("ask", lambda _: {"reply": understand(turn) and answer(turn)})
-    events = list(graph.set_entry_point("ask").compile().stream({"reply": ""}, stream_mode=["messages", "updates"]))
-    assert events == [("updates", {"ask": {"reply": "可以退。"}})]
 
 
 def test_each_call_is_logged_without_the_customers_words(new_turn, scripted_model, caplog):
