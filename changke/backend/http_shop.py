@@ -140,7 +140,7 @@ def _update_products(conn: Connection, products: list[Product]) -> None:
     if not products:
         return
     held = {product.sku: product for product in get_products(conn, (product.sku for product in products))}
-    merged = (held.get(new.sku, new).model_copy(update=new.model_dump(exclude_unset=True)) for new in products)
+    merged = (held.get(new.sku, new).updated_by(new) for new in products)
     # In the order in which an exchange locks them.
     save_products(conn, sorted((new for new in merged if new != held.get(new.sku)), key=lambda new: new.sku))
 

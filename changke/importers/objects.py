@@ -13,7 +13,6 @@ from changke.importers.files import read_text, tidy
 from changke.importers.report import BadValue
 from changke.importers.rows import Model, Reading, describe
 from changke.importers.values import read_id, read_moment
-from changke.importers.vocabulary import read_currency
 from memory.business.records import Id, Record
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -109,5 +108,5 @@ def _read(value: object, name: str, reading: Reading) -> object:
     if name == "url":
         return reading.link(text)
     if name == "currency":
-        return read_currency(text)
+        return reading.currency_of(text)
     return text if isinstance(value, str) else value

@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from changke.importers.currencies import in_shop_currency
+from changke.importers.customer_sheets import read_customers
 from changke.importers.files import check_file
-from changke.importers.list_sheets import read_customers, read_products
 from changke.importers.objects import JSON_SUFFIXES, Customer, read_json, validate
 from changke.importers.order_sheets import lacks_status, read_orders
+from changke.importers.product_sheets import read_products
 from changke.importers.report import BadRecords, BadValue, ImportOptions, ImportReport, Kind
 from changke.importers.rows import Model, Reading
 from changke.importers.run import Run, importing
 from changke.importers.saving import count_ownerless, merge_customers, merge_products
 from changke.importers.sheets import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 from changke.importers.vocabulary import header_key
+from memory.business.catalogue import get_products
 from memory.business.order_updates import Counts, save_orders, stored_statuses
 from memory.business.records import Order, Product
 from memory.clock import Clock
@@ -54,7 +57,8 @@ def import_products(
 ) -> ImportReport:
     files = _checked(paths)
     with importing(database, clock, options) as run:
-        _load(run, files, Product, read_products, partial(merge_products, run.conn))
+        read_sheet = partial(read_products, stored_products=partial(get_products, run.conn))
+        _load(run, files, Product, read_sheet, partial(merge_products, run.conn))
     return run.report
 
 
@@ -74,9 +78,9 @@ def push_records(
     with importing(database, clock, options) as run:
         reading, numbered = run.reading(kind), enumerate(objects, 1)
         if kind == "orders":
-            counts = save_orders(run.conn, validate(Order, numbered, reading), clock.now())
+            counts = save_orders(run.conn, in_shop_currency(validate(Order, numbered, reading), reading), clock.now())
         elif kind == "products":
-            counts = merge_products(run.conn, validate(Product, numbered, reading))
+            counts = merge_products(run.conn, in_shop_currency(validate(Product, numbered, reading), reading))
         else:
             counts = merge_customers(run.conn, validate(Customer, numbered, reading), clock.now())
         reading.report.counts = counts
@@ -114,7 +118,7 @@ def _load(
         reading = run.reading(path.name)
         try:
             records = validate(model, read_json(path), reading) if _is_json(path) else read_sheet(path, reading)
-            reading.report.counts = save(records)
+            reading.report.counts = save(in_shop_currency(records, reading))
         except BadValue as fault:
             # The fault is the file's and not a row's, so there is no rest to import.
             reading.report.skip(fault)

@@ -14,7 +14,16 @@ from pydantic import BaseModel, ValidationError
 from changke.importers import values
 from changke.importers.report import BadValue, FileReport, ImportOptions
 from changke.importers.sheets import Fields, cell_text, open_sheet
-from changke.importers.vocabulary import CURRENCIES, FLAGS, UNITS, Vocabulary, is_private, read_currency, split_unit
+from changke.importers.vocabulary import (
+    CURRENCIES,
+    FLAGS,
+    SHARED_SIGNS,
+    UNITS,
+    Vocabulary,
+    attribute_name,
+    read_currency,
+    split_unit,
+)
 from memory.business.records import LINK
 from memory.text.normalize import HAN, fold
 
@@ -24,6 +33,7 @@ Model = TypeVar("Model", bound=BaseModel)
 # Exports spread these over several columns, and the first that is filled counts.
 _FIRST_FILLED = frozenset({"sku", "phone", "address"})
 MONEY_FIELDS = ("paid", "price", "line_total", "goods_total")
+_SIGNED_FIELDS = (*MONEY_FIELDS, "sale_price", "shipping_fee", "refunded", "discount")
 _MARKED_NUMBER = re.compile(r"([^\d.,+-]{0,8})(.*\d)(\D{0,8})")
 _CONCEALED = re.compile(r"^(?:##|\$\$|~)|\*\*|^\D\*\D?$")
 _PROGRESS_EVERY = 10_000
@@ -36,12 +46,22 @@ class Reading:
     options: ImportOptions
     vocabulary: Vocabulary
     zone: tzinfo
+    now: datetime
+    # Those that the shop is known to use, the usual one first.
+    currencies: list[str]
     report: FileReport
     warnings: list[str]
 
     def warn(self, warning: str) -> None:
         if (line := f"{self.report.name}: {warning}") not in self.warnings:
             self.warnings.append(line)
+
+    def currency_of(self, mark: str) -> str:
+        """The code for a currency's name or sign. A sign that several share, such as $, is the shop's own."""
+        code, others = read_currency(mark), SHARED_SIGNS.get(fold(mark), [])
+        if others and self.options.currency:
+            return self.options.currency
+        return code if code in self.currencies else next((used for used in self.currencies if used in others), code)
 
     def link(self, text: str) -> str | None:
         """The text if it is a link that a customer may be shown. Anything else is left out, with a warning."""
@@ -125,13 +145,17 @@ class Row:
         return None if _CONCEALED.search(self.text(field)) else self.id(field)
 
     def currency(self) -> str | None:
-        """From its own column, the caller, or a sign beside an amount or in its header."""
-        if stated := self.read("currency", read_currency) or self.table.reading.options.currency:
-            return stated
-        for field in filter(self.has, MONEY_FIELDS):
-            if code := CURRENCIES.get(_split_mark(self.text(field))[1] or split_unit(self.header(field) or "")[1]):
-                return code
-        return None
+        """From its own column, a sign beside an amount or in its header, or the caller."""
+        reading = self.table.reading
+        return self.read("currency", reading.currency_of) or next(iter(self.currency_signs()), reading.options.currency)
+
+    def currency_signs(self) -> dict[str, str]:
+        """The currencies that stand beside the row's amounts or in their headers, each with its first field."""
+        found: dict[str, str] = {}
+        for field in filter(self.text, _SIGNED_FIELDS):
+            if (mark := _split_mark(self.text(field))[1] or split_unit(self.header(field) or "")[1]) in CURRENCIES:
+                found.setdefault(self.table.reading.currency_of(mark), field)
+        return found
 
     def options(self) -> dict[str, str]:
         options = {self.header(field) or field: text for field in ("color", "size") if (text := self.text(field))}
@@ -186,7 +210,8 @@ def read_rows(path: Path, kind: str, needed: list[str], reading: Reading) -> Ite
 
 def _attribute_columns(headers: list[str], fields: Fields) -> dict[str, int]:
     taken = {position for places in fields.values() for position in places}
-    return {name: at for at, name in enumerate(headers) if name and at not in taken and not is_private(name)}
+    spare = ((attribute_name(headers, header), at) for at, header in enumerate(headers) if at not in taken)
+    return {name: at for name, at in spare if name}
 
 
 def _first_filled(cells: list[str], places: list[int]) -> str:

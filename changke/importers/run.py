@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from changke.importers.currencies import adopt_shop_currency, shop_currencies
 from changke.importers.report import BadRecords, BadValue, FileReport, ImportOptions, ImportReport
 from changke.importers.rows import Reading
 from changke.importers.vocabulary import Vocabulary, load_vocabulary, read_currency
@@ -25,7 +26,8 @@ class Run:
 
     def reading(self, name: str) -> Reading:
         self.report.files.append(FileReport(name))
-        return Reading(self.options, self.vocabulary, self.clock.zone, self.report.files[-1], self.report.warnings)
+        shop = (self.clock.zone, self.clock.now(), shop_currencies(self.conn))
+        return Reading(self.options, self.vocabulary, *shop, self.report.files[-1], self.report.warnings)
 
 
 @contextmanager
@@ -42,5 +44,6 @@ def importing(database: Database, clock: Clock, options: ImportOptions | None) -
         conn.execute("SELECT pg_advisory_xact_lock(%s, %s)", _LOCK)
         run = Run(conn, clock, options, vocabulary, ImportReport())
         yield run
+        adopt_shop_currency(conn)
         if run.report.skipped and not options.skip_bad:
             raise BadRecords(run.report)

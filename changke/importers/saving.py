@@ -24,8 +24,7 @@ def merge_products(conn: Connection, products: Iterable[Product]) -> Counts:
         before = {known.sku: known for known in get_products(conn, [product.sku for product in batch])}
         after = dict(before)
         for product in batch:
-            said = {name: value for name, value in product if name in product.model_fields_set}
-            after[product.sku] = after[product.sku].model_copy(update=said) if product.sku in after else product
+            after[product.sku] = after[product.sku].updated_by(product) if product.sku in after else product
         changed = [product for sku, product in after.items() if product != before.get(sku)]
         save_products(conn, changed)
         added = len(after) - len(before)

@@ -59,7 +59,7 @@ def cell_text(cell: str) -> str:
     text = tidy(cell)
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1].strip()
-    elif text.startswith(("'", "`")) and text[1:].lstrip("+")[:1].isdigit():
+    elif text.startswith(("'", "`")) and text[1:].lstrip("+-")[:1].isdigit():
         text = text[1:]
     return "" if text in BLANK else text
 

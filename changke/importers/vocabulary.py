@@ -29,6 +29,10 @@ def bare(word: str) -> str:
     return _NOT_A_LETTER.sub("", fold(word[:_LONGEST_WORD]))
 
 
+def _signed(word: str) -> str:
+    return word if word[1:].isdigit() else bare(word)
+
+
 def _load(name: str) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
 
@@ -39,6 +43,12 @@ def _meanings(words: Names) -> dict[str, OrderStatus]:
 
 _COLUMNS, _WORDS = _load("columns.toml"), _load("words.toml")
 _LAYOUTS: list[dict[str, Any]] = _COLUMNS.pop("layouts")
+OPTION_FIELDS = [f"option{number}" for number in range(1, 11)]
+_COLUMNS["products"] = {
+    field.format(n=number): [name.format(n=number) for name in names]
+    for field, names in _COLUMNS["products"].items()
+    for number in range(1, len(OPTION_FIELDS) + 1)
+}
 
 BLANK = frozenset(_WORDS["blank"])
 UNITS = frozenset(_WORDS["units"])
@@ -48,7 +58,9 @@ FLAGS = {word: meaning == "yes" for meaning in ("yes", "no") for word in _WORDS[
 CURRENCIES: dict[str, str] = {
     fold(mark): code for code, marks in _WORDS["currencies"].items() for mark in [code, *marks]
 }
+SHARED_SIGNS: dict[str, list[str]] = _WORDS["shared_signs"]
 RADICALS = str.maketrans(_WORDS["radicals"], _WORDS["radicals_stand_for"])
+_MEANINGS = {meaning: frozenset(map(_signed, words)) for meaning, words in _WORDS["meanings"].items()}
 _STATUSES = _meanings(_WORDS["statuses"])
 _PAYMENT_STATUSES = _meanings(_WORDS["payment_statuses"])
 
@@ -64,8 +76,29 @@ def header_key(header: str) -> str:
     return bare(split_unit(header)[0])
 
 
-def is_private(header: str) -> bool:
-    """Whether a product sheet's column is for the shop's own eyes, as its costs and suppliers are."""
+def means(cell: str, meaning: str) -> bool:
+    """Whether the cell is one of the words that `[meanings]` lists for this."""
+    return bool(cell) and _signed(cell) in _MEANINGS[meaning]
+
+
+def attribute_name(headers: Sequence[str], header: str) -> str | None:
+    """The name under which customers are shown a product sheet's spare column, or None if they are not."""
+    if pattern := _layout("products", headers).get("attributes"):
+        found = re.fullmatch(pattern, header, re.IGNORECASE)
+        header = found[found.lastindex or 0] if found else ""
+    return header if header and not _is_private(header) else None
+
+
+def _layout(kind: str, headers: Sequence[str]) -> dict[str, Any]:
+    keys = set(map(header_key, headers))
+    for layout in _LAYOUTS:
+        choices = (names if isinstance(names, list) else [names] for names in layout["when"])
+        if layout["kind"] == kind and all(keys.intersection(map(header_key, names)) for names in choices):
+            return layout
+    return {}
+
+
+def _is_private(header: str) -> bool:
     folded = fold(header)
     words = set(_LATIN_WORD.findall(folded))
     return any(word in (words if word.isascii() else folded) for word in _WORDS["private"])
@@ -104,9 +137,7 @@ class Vocabulary:
             return [positions[key] for key in map(header_key, names) if key in positions]
 
         matched = {field: found([field, *names]) for field, names in _COLUMNS[kind].items()}
-        for layout in _LAYOUTS:
-            if layout["kind"] == kind and len(found(layout["when"])) == len(layout["when"]):
-                matched |= {field: found(names) for field, names in layout["names"].items()}
+        matched |= {field: found(names) for field, names in _layout(kind, headers).get("names", {}).items()}
         own = {field: found(names) for field, names in self.own_names.get(kind, {}).items()}
         # A shop's word on a column replaces ours, but a phone or an address may name the buyer as well.
         taken = {position for field, places in own.items() if field != "user_id" for position in places}

@@ -11,6 +11,7 @@ from memory.db.database import Connection
 from memory.text.terms import terms
 
 MOST_FAMILIES = 30
+ON_SALE = """NOT record @> '{"on_sale": false}'"""
 _SIZES = ("XXS", "XS", "S", "M", "L", "XL", "XXL", "XXXL")
 
 Variants = dict[str, list[Product]]
@@ -30,6 +31,11 @@ def save_products(conn: Connection, products: Iterable[Product]) -> None:
         )
 
 
+def variant_sku(code: str, options: dict[str, str]) -> str:
+    """The SKU of a variant that has none of its own, but only its product's code or name."""
+    return " ".join([code, *options.values()])
+
+
 def get_products(conn: Connection, skus: Iterable[str]) -> list[Product]:
     rows = conn.execute("SELECT record FROM products WHERE sku = ANY(%s) ORDER BY sku", [list(skus)])
     return [Product.model_validate(row["record"]) for row in rows]
@@ -39,20 +45,19 @@ def family_of_sku(conn: Connection, sku: str) -> list[Product]:
     rows = conn.execute(
         "SELECT record FROM products WHERE family = (SELECT family FROM products WHERE sku = %s)", [sku]
     )
-    return _in_shelf_order(rows)
+    return [product for product in _in_shelf_order(rows) if product.on_sale]
 
 
 def some_titles(conn: Connection, limit: int) -> list[str]:
-    return [
-        row["title"] for row in conn.execute("SELECT DISTINCT title FROM products ORDER BY title LIMIT %s", [limit])
-    ]
+    rows = conn.execute(f"SELECT DISTINCT title FROM products WHERE {ON_SALE} ORDER BY title LIMIT %s", [limit])
+    return [row["title"] for row in rows]
 
 
 def products_like(conn: Connection, text: str) -> list[Product]:
     """Every variant of the products whose titles share most words with the text."""
     rows = conn.execute(
-        """SELECT record FROM products WHERE family IN (
-               SELECT family FROM products WHERE terms && %(terms)s::text[] GROUP BY family
+        f"""SELECT record FROM products WHERE {ON_SALE} AND family IN (
+               SELECT family FROM products WHERE {ON_SALE} AND terms && %(terms)s::text[] GROUP BY family
                ORDER BY max((SELECT sum(length(term)) FROM unnest(terms) term WHERE term = ANY(%(terms)s))) DESC, family
                LIMIT %(limit)s
            )""",
@@ -62,20 +67,24 @@ def products_like(conn: Connection, text: str) -> list[Product]:
 
 
 def variants_of(conn: Connection, order: Order) -> Variants:
-    """For each line of the order, by its key, all variants of its product; none if the catalogue lacks it."""
+    """For each line of the order, by its key, all variants of its product; none if the catalogue lacks it.
+
+    A variant that is no longer on sale has no stock here, so that it cannot be had in exchange.
+    """
     rows = conn.execute(
         """SELECT record FROM products
            WHERE family IN (SELECT family FROM products WHERE sku = ANY(%s) OR title = ANY(%s))""",
-        [[line.sku for line in order.lines if line.sku], [line.title for line in order.lines]],
+        [[sku for line in order.lines for sku in _skus_of(line)], [line.title for line in order.lines]],
     )
-    products = _in_shelf_order(rows)
+    products = [p if p.on_sale else p.model_copy(update={"stock": 0}) for p in _in_shelf_order(rows)]
     return {line.key: _family_of(line, products) for line in order.lines}
 
 
 def product_of(line: Item, variants: list[Product]) -> Product | None:
     """The variant that was bought."""
-    by_sku = [product for product in variants if product.sku == line.sku]
-    by_options = [product for product in variants if product.options == line.options]
+    by_sku = [product for sku in _skus_of(line) for product in variants if product.sku == sku]
+    # An order and a catalogue often name the same option differently: 规格 and 尺寸.
+    by_options = [product for product in variants if sorted(product.options.values()) == sorted(line.options.values())]
     return next(iter(by_sku or by_options), None)
 
 
@@ -83,8 +92,8 @@ def take_stock(conn: Connection, sku: str, quantity: int) -> bool:
     """False if there are too few. A negative quantity puts units back; an unknown stock stays unknown."""
     taken = conn.execute(
         """UPDATE products
-           SET record = record || jsonb_build_object('stock', (record ->> 'stock')::integer - %(quantity)s)
-           WHERE sku = %(sku)s AND coalesce((record ->> 'stock')::integer >= %(quantity)s, true)""",
+           SET record = record || jsonb_build_object('stock', (record ->> 'stock')::numeric - %(quantity)s)
+           WHERE sku = %(sku)s AND coalesce((record ->> 'stock')::numeric >= %(quantity)s, true)""",
         {"sku": sku, "quantity": quantity},
     )
     return taken.rowcount == 1
@@ -101,7 +110,12 @@ def _in_shelf_order(rows: Iterable[DictRow]) -> list[Product]:
     return sorted(products, key=lambda p: (p.family, [rank(value) for value in p.options.values()], p.sku))
 
 
+def _skus_of(line: Item) -> list[str]:
+    """What the catalogue may call the line's variant, best first: its code may be one that several sizes share."""
+    return [variant_sku(line.sku, line.options), line.sku] if line.sku else []
+
+
 def _family_of(line: Item, products: list[Product]) -> list[Product]:
-    by_sku = {product.family for product in products if product.sku == line.sku}
+    by_sku = {product.family for product in products if product.sku in _skus_of(line)}
     families = by_sku or {product.family for product in products if product.title == line.title}
     return [product for product in products if product.family in families] if len(families) == 1 else []

@@ -95,7 +95,10 @@ class Product(Record):
     options: dict[str, str] = Field(default_factory=dict)
     price: Money | None = None
     currency: str = "CNY"
-    stock: int | None = None
+    # True while the currency is only the default, because neither the file nor any order has named one.
+    currency_assumed: bool = Field(default=False, exclude_if=lambda assumed: not assumed)
+    # None where selling does not depend on a count. A count below zero, of goods that are owed, is none.
+    stock: Annotated[int, AfterValidator(lambda count: max(count, 0))] | None = None
     returnable: bool = True
     description: str = ""
     brand: str = ""
@@ -115,6 +118,12 @@ class Product(Record):
     def family(self) -> str:
         """What the variants of one product share."""
         return self.product_id or self.title
+
+    def updated_by(self, newer: "Product") -> "Product":
+        """This product with whatever the newer record says. What that leaves out keeps its value."""
+        said = {name: value for name, value in newer if name in newer.model_fields_set}
+        settled = {"currency_assumed": False} if "currency" in said else {}
+        return self.model_copy(update=said | settled | {"attributes": self.attributes | newer.attributes})
 
 
 def _merged(items: list[Item]) -> Item:
