@@ -1,10 +1,11 @@
 """The Python API."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from datetime import datetime
-from typing import Any, Literal, Self
+from io import BytesIO
+from typing import IO, Any, Literal, Self
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from psycopg.errors import UniqueViolation
@@ -15,6 +16,7 @@ from changke.settings import Settings, load_settings
 from changke.store import open_store
 from graph.inputs import CALL_KEY, Call
 from graph.wiring import build_graph
+from memory.business.attachments import add_photo, checked_attachments
 from memory.db.checkpointer import Checkpointer
 from memory.db.locks import ThreadLocks
 from memory.erasure import erase_customer
@@ -64,10 +66,12 @@ class Agent:
         *,
         message_id: str | None = None,
         action_id: str | None = None,
+        attachments: Sequence[str] = (),
         on_text: Callable[[str], None] | None = None,
     ) -> Reply:
         """One turn. A repeated `message_id` gives the first reply again; `on_text` gets the answer as it is written."""
-        user_id, message = checked_id(user_id, "user_id"), checked_text(message)
+        photos = checked_attachments(attachments)
+        user_id, message = checked_id(user_id, "user_id"), checked_text(message, may_be_empty=bool(photos))
         for name, value in (("session_id", session_id), ("message_id", message_id), ("action_id", action_id)):
             if value is not None:
                 checked_id(value, name)
@@ -75,7 +79,10 @@ class Agent:
             return first
         # A retry of a session's first message must come to the same session.
         new_session = uuid5(NAMESPACE_OID, repr((user_id, message_id))) if message_id else uuid4()
-        configurable = {"thread_id": session_id or str(new_session), CALL_KEY: Call(message_id, action_id, on_text)}
+        configurable = {
+            "thread_id": session_id or str(new_session),
+            CALL_KEY: Call(message_id, action_id, on_text, photos),
+        }
         try:
             # Streaming the one key spares building the whole state, and its update, after every step.
             *_, state = self.graph.stream(
@@ -95,6 +102,11 @@ class Agent:
     async def achat(self, user_id: str, message: str, session_id: str | None = None, **options: Any) -> Reply:
         """`chat` for async callers. A turn that has begun is finished and stored even if the caller is cancelled."""
         return await offload(self.chat, user_id, message, session_id, **options)
+
+    def add_photo(self, user_id: str, photo: bytes | IO[bytes]) -> str:
+        """Store a JPEG, PNG, WebP or HEIC photo, and return the id that `chat` takes in `attachments`."""
+        file = BytesIO(photo) if isinstance(photo, bytes) else photo
+        return add_photo(self.services.database, checked_id(user_id, "user_id"), file, self.services.clock.now())
 
     def forget(self, user_id: str) -> None:
         """Erase all that is remembered of a customer. Orders and agreed actions stay on record."""

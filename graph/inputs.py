@@ -9,6 +9,8 @@ from langchain_core.messages import HumanMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
+from graph.blocks import blocks_of
+from memory.business.attachments import check_count
 from memory.errors import Forbidden, InvalidInput
 from memory.session.sessions import Arrival
 from memory.text.limits import checked_id, checked_text
@@ -25,6 +27,7 @@ class Call:
     message_id: str | None = None
     action_id: str | None = None
     on_text: Callable[[str], None] | None = None
+    attachments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class Checked:
     on_text: Callable[[str], None] | None
     # What the graph is given: one user message, or a bare resume.
     graph_input: Any
+    # The files in the message's image blocks, which are stored as attachments once the customer is known.
+    photos: tuple[bytes, ...] = ()
+
+    @property
+    def has_photos(self) -> bool:
+        return self.incoming is not None and bool(self.photos or self.incoming.attachments)
 
 
 def check(given: Any, config: RunnableConfig, served: Served) -> Checked:
@@ -74,11 +83,21 @@ def check(given: Any, config: RunnableConfig, served: Served) -> Checked:
     own_id = served.run_id if message.id is None else checked_id(message.id, "the message's id")
     # A message's own id is unique only within its thread; a message_id is unique for the customer.
     message_id = call.message_id or (own_id and f"{thread_id}:{own_id}")
-    text = checked_text(message.text)
+    photos, unread = blocks_of(message)
+    check_count(len(photos))
+    text = checked_text(message.text, may_be_empty=bool(call.attachments or photos or unread))
     incoming = Incoming(
-        text, own_id or call.message_id or str(uuid4()), message_id, call.action_id, bool(call.action_id)
+        text,
+        own_id or call.message_id or str(uuid4()),
+        message_id,
+        call.action_id,
+        bool(call.action_id),
+        call.attachments,
+        unread,
     )
-    return Checked(thread_id, user_id, incoming, call.on_text, {"messages": [HumanMessage(text, id=incoming.id)]})
+    return Checked(
+        thread_id, user_id, incoming, call.on_text, {"messages": [HumanMessage(text, id=incoming.id)]}, photos
+    )
 
 
 def _last_user_message(messages: Any) -> HumanMessage:

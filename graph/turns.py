@@ -3,6 +3,8 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
+from io import BytesIO
 from typing import Any, Self, cast
 
 from langchain_core.runnables import RunnableConfig
@@ -12,13 +14,14 @@ from langgraph.graph.state import CompiledStateGraph
 
 from graph.inputs import NOT_SERVED, Checked, Served, check
 from graph.saving import TurnSaver
+from memory.business.attachments import add_photo, check_owner
 from memory.db.fence import Fence
 from memory.db.locks import Lease, ThreadLocks
 from memory.offload import offload
 from memory.session.sessions import Arrival, admit
 from nodes.services import Services
 from nodes.state import Input, State
-from nodes.turn import Turn
+from nodes.turn import Incoming, Turn
 
 # A turn is atomic, so breakpoints inside it are ignored.
 _FORCED: dict[str, Any] = {"durability": "exit", "interrupt_before": (), "interrupt_after": ()}
@@ -54,6 +57,8 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
         run = self._check(input, config)
         arrival = self._admit(run)
+        if run.has_photos:
+            run = self._with_photos(run, arrival)
         with self.locks.hold(run.thread_id) as lease:
             chunks = super().stream(run.graph_input, self._for_turn(config, run, arrival, lease), **options | _FORCED)
             try:
@@ -66,6 +71,8 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         run = self._check(input, config)
         arrival = await offload(self._admit, run)
+        if run.has_photos:
+            run = await offload(self._with_photos, run, arrival)
         run_graph = super().astream
         chunks: asyncio.Queue[Any] = asyncio.Queue()
         begun = False
@@ -102,6 +109,14 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
         # The run may have waited in a server's queue, while replies were written or the customer was erased.
         earlier = self.served.arrival
         return earlier if earlier and earlier.user_id == arrival.user_id else arrival
+
+    def _with_photos(self, run: Checked, arrival: Arrival) -> Checked:
+        """Returns the run with its image blocks stored, and every attachment known to be the customer's."""
+        incoming, database, now = cast(Incoming, run.incoming), self.services.database, self.services.clock.now()
+        with database.connection() as conn:
+            check_owner(conn, arrival.user_id, incoming.attachments)
+        added = [add_photo(database, arrival.user_id, BytesIO(photo), now, epoch=arrival.epoch) for photo in run.photos]
+        return replace(run, incoming=replace(incoming, attachments=(*incoming.attachments, *added)), photos=())
 
     def _for_turn(self, config: RunnableConfig | None, run: Checked, arrival: Arrival, lease: Lease) -> RunnableConfig:
         fence = Fence(lease.guard, arrival.user_id, arrival.epoch)

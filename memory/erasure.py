@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from memory.business.actions import list_actions
+from memory.business.attachments import export_photos
 from memory.business.cases import list_cases
 from memory.business.orders import list_orders
 from memory.business.tickets import list_tickets
@@ -21,6 +22,9 @@ _ERASE = (
     "DELETE FROM facts WHERE user_id = %(user_id)s",
     # Search terms, vectors and waiting work all hang on these rows.
     "DELETE FROM messages WHERE user_id = %(user_id)s",
+    "DELETE FROM attachments WHERE user_id = %(user_id)s",
+    "UPDATE actions SET attachments = '{}' WHERE user_id = %(user_id)s",
+    "UPDATE cases SET attachments = '{}' WHERE user_id = %(user_id)s",
     "DELETE FROM replies WHERE user_id = %(user_id)s",
     "DELETE FROM actions WHERE user_id = %(user_id)s AND status IN ('proposed', 'declined', 'lapsed')",
     "UPDATE actions SET reason = NULL, staff_note = NULL, agreed_by = NULL, told = true WHERE user_id = %(user_id)s",
@@ -66,6 +70,7 @@ def export_customer(conn: Connection, user_id: str, now: datetime) -> dict[str, 
             | {"messages": [message.model_dump(mode="json") for message in session_messages(conn, session.id)]}
             for session in list_sessions(conn, user_id, _EVERYTHING)
         ],
+        "attachments": export_photos(conn, user_id),
         "orders": [order.model_dump(mode="json") for order in list_orders(conn, user_id, None)],
         "actions": [action.public() for action in list_actions(conn, user_id, None)],
         "cases": [case.public(now) for case in list_cases(conn, user_id, None)],

@@ -1,9 +1,10 @@
 """What a turn gives back."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from nodes.dialogue.records import Asked, Awaiting
 from nodes.language.topics import Intent
@@ -22,6 +23,17 @@ class Choice(BaseModel):
     detail: str = ""
 
 
+class ProductCard(BaseModel):
+    """A product that the answer offers or is about. It has a `sku` when the answer settles on one variant."""
+
+    product_id: str
+    title: str
+    price: Decimal | None
+    currency: str
+    url: str | None = Field(default=None, exclude_if=lambda url: url is None)
+    sku: str | None = Field(default=None, exclude_if=lambda sku: sku is None)
+
+
 class Reply(BaseModel):
     session_id: str
     answer: str
@@ -32,6 +44,7 @@ class Reply(BaseModel):
     handoff: bool
     sources: list[Source]
     choices: list[Choice] = []
+    products: list[ProductCard] = []
     # A matter has ended, so this is the moment to ask for a rating.
     finished: bool = False
 
@@ -48,6 +61,7 @@ class Draft:
     asked: Asked = field(default_factory=Asked)
     sources: list[Source] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
+    products: list[ProductCard] = field(default_factory=list)
     handoff: bool = False
     finished: bool = False
     unanswered: bool = False

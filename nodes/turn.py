@@ -48,6 +48,10 @@ class Incoming:
     # The proposal that a yes is for, and whether the caller named it or only resumed its interrupt.
     action_id: str | None = None
     names_action: bool = False
+    # The ids of the message's photos, all of them this customer's. With these or unread blocks, `text` may be empty.
+    attachments: tuple[str, ...] = ()
+    # The message held something that was not read, such as an image's URL or a PDF.
+    unread_blocks: bool = False
 
 
 @dataclass

@@ -59,6 +59,7 @@ def _reply(turn: Turn) -> Reply:
         handoff=draft.handoff,
         sources=draft.sources,
         choices=draft.choices,
+        products=draft.products,
         finished=draft.finished,
     )
 
@@ -95,6 +96,7 @@ def _commit(turn: Turn, reply: Reply) -> None:
         message_id=turn.message.message_id,
         reply=reply.model_dump(mode="json"),
         at=turn.now,
+        attachments=list(turn.message.attachments),
     )
     database = turn.services.database
     with database.transaction() if turn.writes else database.connection() as conn:

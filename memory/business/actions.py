@@ -59,6 +59,7 @@ class Action(Request):
     currency: str
     approval: Approval | None = None
     needs_return: bool = False
+    attachments: list[str] = []
     agreed_by: str | None = None
     told: bool = True
     attempts: int = 0
@@ -87,7 +88,7 @@ class Action(Request):
         items = [
             {"sku": item.sku} | item.model_dump(exclude={"line", "faultless"}, exclude_none=True) for item in self.items
         ]
-        return shown | {"amount": f"{self.amount:.2f}", "items": items}
+        return shown | {"attachments": self.attachments, "amount": f"{self.amount:.2f}", "items": items}
 
 
 def save_proposal(conn: Connection, action: Action) -> None:

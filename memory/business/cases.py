@@ -49,6 +49,7 @@ class Case(BaseModel):
     priority: int = 0
     due_at: datetime | None = None
     told: str = ""
+    attachments: list[str] = []
     created_at: datetime
     updated_at: datetime
 
@@ -82,9 +83,10 @@ def open_case(conn: Connection, case: Case) -> None:
     """An order has one open parcel case: chasing again raises its priority and adds the new words."""
     conn.execute(
         f"""INSERT INTO cases AS old (id, user_id, session_id, kind, stage, order_id, action_id, subject, note, details,
-                                     due_at, created_at, updated_at)
+                                     due_at, created_at, updated_at, attachments)
            VALUES (%(id)s, %(user_id)s, %(session_id)s, %(kind)s, %(stage)s, %(order_id)s, %(action_id)s, %(subject)s,
-                   %(note)s, %(details)s, %(due_at)s, %(created_at)s, %(updated_at)s)
+                   %(note)s, %(details)s, %(due_at)s, %(created_at)s, %(updated_at)s,
+                   coalesce((SELECT attachments FROM actions WHERE id = %(action_id)s), '{{}}'))
            ON CONFLICT (order_id) WHERE kind = 'parcel' AND stage = 'open' DO UPDATE
            SET priority = old.priority + 1, subject = excluded.subject, updated_at = excluded.updated_at,
                note = right(concat_ws(E'\\n', old.note, excluded.note), {LONGEST_NOTE})""",

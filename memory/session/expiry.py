@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from memory.business.attachments import drop_unused_photos
 from memory.db.checkpointer import delete_checkpoints
 from memory.db.database import Database
 
@@ -12,6 +13,8 @@ EMPTY_SESSION = """
 """
 # The first part only lets an index find them.
 _IDLE = "active_hour < %(since)s AND updated_at < %(since)s"
+# How long a photo that was uploaded waits to be sent.
+_UNSENT_PHOTO = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,10 @@ def sweep(database: Database, lifetimes: Lifetimes, now: datetime) -> Swept:
         )
         session_ids = [row["id"] for row in idle]
         delete_checkpoints(conn, session_ids)
-    return Swept(proposals, session_ids, _drop_transcripts(database, now - lifetimes.transcripts))
+    transcripts = _drop_transcripts(database, now - lifetimes.transcripts)
+    with database.transaction() as conn:
+        drop_unused_photos(conn, now - min(_UNSENT_PHOTO, lifetimes.transcripts), now)
+    return Swept(proposals, session_ids, transcripts)
 
 
 def _drop_transcripts(database: Database, idle_since: datetime) -> int:
@@ -58,6 +64,8 @@ def _drop_transcripts(database: Database, idle_since: datetime) -> int:
         gone = {"ids": [row["id"] for row in emptied], "users": [row["user_id"] for row in emptied]}
         theirs = "user_id = ANY(%(users)s) AND session_id = ANY(%(ids)s)"
         for statement in (
+            """UPDATE attachments SET needed_at = '-infinity'
+               WHERE id IN (SELECT unnest(attachments) FROM messages WHERE session_id = ANY(%(ids)s))""",
             "DELETE FROM messages WHERE session_id = ANY(%(ids)s)",
             "DELETE FROM replies WHERE session_id = ANY(%(ids)s)",
             f"DELETE FROM actions WHERE {theirs} AND status IN ('declined', 'lapsed')",

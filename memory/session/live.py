@@ -26,6 +26,7 @@ class Line(BaseModel):
     role: Role
     name: str | None
     text: str
+    attachments: list[str]
     at: datetime
 
 
@@ -51,7 +52,7 @@ def lines_of(conn: Connection, session_id: str, after: int, limit: int, offset: 
     """Messages with an id above `after`, oldest first. `from_end` counts `limit` and `offset` from the newest."""
     order = "turn DESC, id DESC" if from_end else "turn, id"
     rows = conn.execute(
-        f"""SELECT id, role, name, text, at FROM messages WHERE session_id = %s AND id > %s
+        f"""SELECT id, role, name, text, attachments, at FROM messages WHERE session_id = %s AND id > %s
             ORDER BY {order} LIMIT %s OFFSET %s""",
         [session_id, after, limit, offset],
     )

@@ -1,6 +1,6 @@
 """Everything that was said in a session, and the stored reply to each message_id."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 from uuid import uuid4
@@ -29,6 +29,7 @@ class Message(BaseModel):
     text: str
     topic: str | None = None
     at: datetime
+    attachments: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,15 @@ class FinishedTurn:
     message_id: str | None
     reply: dict[str, Any]
     at: datetime
+    # The photos that came with the question.
+    attachments: list[str] = field(default_factory=list)
 
 
 def session_messages(
     conn: Connection, session_id: str, after_turn: int = -1, *, limit: int | None = None, offset: int = 0
 ) -> list[Message]:
     rows = conn.execute(
-        """SELECT id, public_id, session_id, turn, role, name, text, topic, at FROM messages
+        """SELECT id, public_id, session_id, turn, role, name, text, topic, at, attachments FROM messages
            WHERE session_id = %s AND turn > %s ORDER BY turn, id LIMIT %s OFFSET %s""",
         [session_id, after_turn, limit, offset],
     )
@@ -111,13 +114,14 @@ _SAVE_TURN = """
         FROM fence WHERE id = %(session_id)s AND holds
         RETURNING id, user_id, turns
     ), said AS (
-        INSERT INTO messages (user_id, session_id, public_id, turn, role, text, topic, unanswered, at, stored_at)
-        SELECT user_id, id, public_id, turns, role, text, topic, unanswered, %(at)s, %(at)s
+        INSERT INTO messages (user_id, session_id, public_id, turn, role, text, topic, unanswered, attachments, at,
+                              stored_at)
+        SELECT user_id, id, public_id, turns, role, text, topic, unanswered, attachments, %(at)s, %(at)s
         FROM session, (VALUES
-            (%(question_id)s, 'user', %(question)s, %(topic)s, %(unanswered)s),
-            (%(answer_id)s, 'assistant', %(answer)s, NULL, false)
-        ) AS message (public_id, role, text, topic, unanswered)
-        WHERE text <> ''
+            (%(question_id)s, 'user', %(question)s, %(topic)s, %(unanswered)s, %(attachments)s::text[]),
+            (%(answer_id)s, 'assistant', %(answer)s, NULL, false, '{}')
+        ) AS message (public_id, role, text, topic, unanswered, attachments)
+        WHERE text <> '' OR attachments <> '{}'
     ), replied AS (
         INSERT INTO replies (user_id, message_id, session_id, reply, at)
         SELECT user_id, %(message_id)s, id, %(reply)s, %(at)s FROM session WHERE %(message_id)s::text IS NOT NULL

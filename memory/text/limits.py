@@ -5,14 +5,15 @@ from memory.text.normalize import clean
 
 LONGEST_MESSAGE = 8000
 LONGEST_ID = 200
+LARGEST_PHOTO_MEGABYTES = 20
 
 
-def checked_text(text: object, name: str = "message") -> str:
+def checked_text(text: object, name: str = "message", *, may_be_empty: bool = False) -> str:
     if not isinstance(text, str):
         raise InvalidInput(f"{name} must be text")
     if len(text) > LONGEST_MESSAGE:
         raise TooLarge(f"{name} is longer than {LONGEST_MESSAGE} characters")
-    if not (cleaned := clean(text).strip()):
+    if not (cleaned := clean(text).strip()) and not may_be_empty:
         raise InvalidInput(f"{name} is empty")
     return cleaned
 

@@ -24,7 +24,8 @@ routes = Routes()
 class ChatBody(BaseModel):
     # A customer's token names them already.
     user_id: Id | None = None
-    message: Annotated[str, SkipValidation]
+    message: Annotated[str, SkipValidation] = ""
+    attachments: list[Id] | None = None
     session_id: Id | None = None
     message_id: Id | None = None
     action_id: Id | None = None
@@ -64,14 +65,20 @@ async def chat_stream(visit: TheVisit, body: ChatBody) -> StreamingResponse:
 
 def _start_turn(visit: Visit, body: ChatBody, on_text: Callable[[str], None] | None = None) -> asyncio.Task[Reply]:
     service, metrics = visit.service, visit.service.metrics
-    user_id, message = _speaker(visit, body.user_id), checked_text(body.message)
+    user_id, message = _speaker(visit, body.user_id), checked_text(body.message, may_be_empty=bool(body.attachments))
     if visit.caller.role == "customer":
         service.message_rate.spend(user_id)
 
     def take_turn() -> Reply:
         started = time.perf_counter()
         reply = visit.agent.chat(
-            user_id, message, body.session_id, message_id=body.message_id, action_id=body.action_id, on_text=on_text
+            user_id,
+            message,
+            body.session_id,
+            message_id=body.message_id,
+            action_id=body.action_id,
+            attachments=body.attachments or (),
+            on_text=on_text,
         )
         metrics.turn_seconds.observe(time.perf_counter() - started)
         metrics.turns.labels(reply.intent).inc()

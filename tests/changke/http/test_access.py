@@ -13,6 +13,7 @@ from changke.settings import load_settings
 from changke.tokens import mint, verify
 from memory.business.audit import Actor
 from memory.errors import BadSetting, InvalidInput
+from tests.support.photos import photo
 from tests.support.service import SECRET, Api, running
 
 ANYONE = {"nobody", "stranger", "owner", "staff", "shop"}
@@ -34,6 +35,8 @@ LET_IN = {
     "POST /sessions/{session_id}/rating": CUSTOMER,
     "POST /sessions/{session_id}/leave-queue": CUSTOMER,
     "GET /sessions/{session_id}/inspection": STAFF,
+    "POST /users/{user_id}/attachments": OWNER,
+    "GET /attachments/{photo_id}": OWNER,
     "GET /users/{user_id}/sessions": OWNER,
     "GET /users/{user_id}/memory": OWNER,
     "DELETE /users/{user_id}/memory": OWNER,
@@ -80,6 +83,7 @@ def test_every_route_lets_in_only_whom_it_should(serve, open_shop):
     api = serve(open_shop(secret=SECRET, guests=True))
     owner = api.shop.customer("c1")
     ids = {"user_id": "c1", "order_id": owner.has("PAN-1"), "session_id": owner.say("你好").session_id}
+    ids["photo_id"] = api.shop.agent.add_photo("c1", photo())
     callers = {
         "nobody": api.holding(None),
         "stranger": api.as_customer("c2"),
