@@ -6,12 +6,14 @@ from functools import cache
 from typing import Literal
 
 from memory.text.normalize import HAN, fold
-from memory.text.patterns import Patterns
+from memory.text.patterns import Patterns, aligned
 
 Consent = Literal["yes", "no", "unclear"]
-ConsentKind = Literal["refund", "exchange", "cancel_order", "change_address", "forget", "withdraw", "offer"]
+ConsentKind = Literal[
+    "refund", "exchange", "change_items", "cancel_order", "change_address", "forget", "withdraw", "offer", "task"
+]
 
-_LONGEST_YES = 200  # characters; it also bounds the work on a long reply
+_LONGEST_YES = 300  # characters; it also bounds the work on a long reply
 _LONGEST_PHRASE = 16  # tokens
 _PAIR = 2
 _NAME = "§"  # stands for one of the proposal's own names
@@ -26,29 +28,79 @@ _QUALIFIER = re.compile(r"\([^()]*\)|(?<![a-z0-9])[a-z]*\d[a-z0-9.]*")
 
 
 def read_consent(text: str, kind: ConsentKind, names: Iterable[str] = (), *, variant: Iterable[str] = ()) -> Consent:
-    """Read a reply to a proposal of this kind.
+    """Whether a whole reply agrees to a proposal of this kind.
 
     `names` are its order id, product titles and amount, and `variant` the options that an exchange is for.
     """
-    grammar = _grammar(kind)
-    reply = _STRETCHED.sub(r"\1", _DECORATION.sub("", fold(text))).strip()
-    if len(reply) <= _LONGEST_YES and _NAME not in reply and not grammar["hesitant"].search(reply):
-        own = [_DECORATION.sub("", fold(name)).strip() for name in names]
-        # An option such as "waterproof: no" must not hide the answer that is spelled the same.
-        options = [one for one in map(fold, variant) if one and one in reply and read_consent(one, kind) == "unclear"]
-        spelled = _spell_clauses(_point_at(options, _mark_names(reply, own, grammar)))
-        spelled = grammar["respelled"].sub(lambda found: _spell([found.lastgroup or found[0]]), spelled)
-        meant = _spell_clauses(grammar["shrugged_off"].sub(",", spelled))
-        beside = list(_companions(own))
-        ok_counts = not grammar["acknowledges"].search(meant)
-        plain = _spell_clauses(grammar["clause_particle"].sub(",", meant))
-        for reading in dict.fromkeys((meant, plain)):
-            verdicts = [_agrees(_TOKEN.findall(clause), grammar, beside, ok_counts) for clause in reading.split(",")]
-            if None not in verdicts:
-                doubtful = any(map(grammar["doubtful"].fullmatch, {spelled, meant, reading}))
-                return "yes" if any(verdicts) and not doubtful else "unclear"
-    opening = "".join(f"{_spell(_TOKEN.findall(clause))}," for clause in _BREAK.split(reply[:_LONGEST_YES]) if clause)
-    return "no" if grammar["declines"].search(opening) else "unclear"
+    agreed = _agreement(text, kind, names, variant)
+    if agreed is not None:
+        return "yes" if agreed else "unclear"
+    return "no" if _grammar(kind)["declines"].search(_opening(text)) else "unclear"
+
+
+def split_consent(
+    text: str, kind: ConsentKind, names: Iterable[str] = (), *, variant: Iterable[str] = ()
+) -> tuple[Consent, str]:
+    """The verdict of a reply's leading clauses, and the rest of it as typed.
+
+    A yes with a rest is not consent, since the rest may be a condition. An unclear reply is all rest.
+    """
+    names, variant, grammar = list(names), list(variant), _grammar(kind)
+    verdict = read_consent(text, kind, names, variant=variant)
+    folded = aligned(text)
+    breaks = (*_BREAK.finditer(folded, 0, _LONGEST_YES), *grammar["turns"].finditer(folded, 0, _LONGEST_YES))
+    cuts = sorted({found.end() for found in breaks if _TOKEN.search(folded, found.end())} | {len(text)})
+    end = 0
+    if verdict == "no":
+        for cut in cuts:
+            if not _only_declines(text[end:cut], grammar):
+                break
+            end = cut
+    else:
+        readings = ((cut, _agreement(text[:cut], kind, names, variant)) for cut in reversed(cuts))
+        end, agreed = next((reading for reading in readings if reading[1] is not None), (0, False))
+        if not agreed:
+            return "unclear", text.strip()
+        verdict = "yes"
+    joined = grammar["joins"].match(folded, end)
+    return verdict, text[joined.end() if joined else end :].strip() or text[end:].strip()
+
+
+def _agreement(text: str, kind: ConsentKind, names: Iterable[str], variant: Iterable[str]) -> bool | None:
+    """Whether the reply says yes, or None if the grammar does not account for all of it."""
+    grammar, reply = _grammar(kind), _undecorated(text)
+    if len(reply) > _LONGEST_YES or _NAME in reply or grammar["hesitant"].search(reply):
+        return None
+    own = [_DECORATION.sub("", fold(name)).strip() for name in names]
+    # An option such as "waterproof: no" must not hide the answer that is spelled the same.
+    options = [one for one in map(fold, variant) if one and one in reply and read_consent(one, kind) == "unclear"]
+    spelled = _spell_clauses(_point_at(options, _mark_names(reply, own, grammar)))
+    spelled = grammar["respelled"].sub(lambda found: _spell([found.lastgroup or found[0]]), spelled)
+    meant = _spell_clauses(grammar["shrugged_off"].sub(",", spelled))
+    beside = list(_companions(own))
+    ok_counts = not grammar["acknowledges"].search(meant)
+    plain = _spell_clauses(grammar["clause_particle"].sub(",", meant))
+    for reading in dict.fromkeys((meant, plain)):
+        verdicts = {one: _agrees(_TOKEN.findall(one), grammar, beside, ok_counts) for one in reading.split(",")}
+        if None not in verdicts.values():
+            agreed = any(yes and not grammar["requests"].fullmatch(clause) for clause, yes in verdicts.items())
+            return agreed and not any(map(grammar["doubtful"].fullmatch, {spelled, meant, reading}))
+    return None
+
+
+def _only_declines(clause: str, grammar: Patterns) -> bool:
+    """Whether a clause holds nothing but a refusal and courtesies."""
+    left = grammar["declines"].sub("", _opening(clause)).rstrip(",了")
+    return _agrees(_TOKEN.findall(left), grammar, ["accompanies"], ok_counts=True) is not None
+
+
+def _undecorated(text: str) -> str:
+    return _STRETCHED.sub(r"\1", _DECORATION.sub("", fold(text))).strip()
+
+
+def _opening(text: str) -> str:
+    """The reply as `declines` reads it, with a comma after each clause."""
+    return _spell_clauses(_undecorated(text)[:_LONGEST_YES]) + ","
 
 
 def _companions(names: list[str]) -> Iterator[str]:
@@ -142,4 +194,5 @@ def _short_forms(title: str) -> Iterator[str]:
 
 @cache
 def _grammar(kind: ConsentKind) -> Patterns:
-    return Patterns("nodes.language", "agreement/any.toml", f"agreement/{kind}.toml")
+    files = ("any", "exchange", kind) if kind == "change_items" else ("any", kind)
+    return Patterns("nodes.language", *(f"agreement/{name}.toml" for name in files))

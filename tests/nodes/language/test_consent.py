@@ -8,12 +8,13 @@ from typing import get_args
 import pytest
 
 from memory.text.patterns import Patterns
-from nodes.language.consent import ConsentKind, read_consent
+from nodes.language.consent import ConsentKind, read_consent, split_consent
 
 KINDS = get_args(ConsentKind)
 VERBS = {
     "refund": ("退款", "refund it"),
     "exchange": ("换", "swap it"),
+    "change_items": ("改", "modify it"),
     "cancel_order": ("取消", "cancel it"),
     "change_address": ("改", "change it"),
     "forget": ("删除", "erase everything"),
@@ -96,7 +97,7 @@ def test_plain_replies_mean_the_same_to_every_proposal(kind):
     assert [text for text in REFUSALS if read_consent(text, kind) != "no"] == []
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", VERBS)
 def test_every_rule_compiles_and_each_kind_knows_its_verbs(kind):
     names = ["agreement/any.toml", f"agreement/{kind}.toml"]
     grammar = Patterns("nodes.language", *names)
@@ -291,3 +292,68 @@ def test_a_bare_number_is_the_amount_only_where_it_cannot_be_a_count():
 )
 def test_an_option_spelled_like_an_answer_does_not_change_the_answer(option, reply):
     assert read_consent(reply, "exchange", variant=["42", option]) == read_consent(reply, "exchange")
+
+
+TWO_GOODS = ["#W2047001", "59.00", "Dome Tent", "Camp Stove"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "replies"),
+    [
+        ("refund", "it's fine now | ok it works now | all good now, thanks | no problem now | now it's fine"),
+        ("refund", "现在没问题了 | 已经可以了 | 嗯，现在好了 | 没问题了，谢谢 | it works | yes, it's fine now"),
+        ("refund", "我要退款 | 帮我退款 | 申请退款 | 我想退货，不想要了 | #W2047001 退款 | I want to return it"),
+        ("refund", "refund my order | please refund order #W2047001 | return the tent and the stove"),
+        ("cancel_order", "cancel my order | Please cancel order #W2047001, thanks | I'd like to cancel"),
+        ("cancel_order", "取消订单 | 取消订单 W2047001 | 帮我把这个订单取消了吧 | order #W2047001, cancel"),
+        ("cancel_order", "cancel the order, I don't need it anymore | 我要取消订单，拍错了 | ok bye"),
+        ("exchange", "我要换货 | I want to exchange it | it's working now"),
+        ("change_address", "change my address | 修改收货地址"),
+        ("refund", "yes, refund to my gift card | yes if it goes to my original payment method | 好，退到支付宝"),
+        ("task", "yes, cancel it | yes, refund it | 好，退吧"),
+    ],
+)
+def test_a_mended_fault_a_bare_request_or_a_new_term_is_no_yes(kind, replies):
+    assert [text for text in replies.split(" | ") if read_consent(text, kind, TWO_GOODS) != "unclear"] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "replies"),
+    [
+        ("refund", "没问题，退吧 | 现在没问题了，退吧 | 对，我要退款 | 好的，原路退回就行 | 确认，谢谢你的帮助，再见"),
+        ("refund", "yes, refund to my original payment method is fine | Yes, back to the same card please"),
+        ("cancel_order", "yes, cancel it | yes cancel my order | go ahead and cancel the order | 确认取消订单"),
+        ("task", "yes please, thanks for your help, have a nice day | 好的麻烦了，辛苦 | Yes. That's all, bye"),
+        ("exchange", "Yes, I confirm. Please go ahead with the exchange for both items"),
+        ("change_items", "Yes, please proceed with the modification for both items | 对，改吧 | yes, swap them"),
+        ("change_address", "now it's correct | 这下对了"),
+    ],
+)
+def test_harmless_words_leave_a_yes_a_yes(kind, replies):
+    assert [text for text in replies.split(" | ") if read_consent(text, kind, TWO_GOODS) != "yes"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "rest"),
+    [
+        ("yes, and when will I get the money?", "yes", "when will I get the money?"),
+        ("Yes please and how long does it take", "yes", "how long does it take"),
+        ("好的，退吧，另外我的耳机到哪了？", "yes", "我的耳机到哪了？"),
+        ("确认多久到账", "yes", "多久到账"),
+        ("ok, but only the tent", "yes", "but only the tent"),
+        ("Yes, thank you!", "yes", ""),
+        ("no, I meant the blue one", "no", "I meant the blue one"),
+        ("不用了，谢谢", "no", ""),
+        ("不退了，换个大一码的", "no", "换个大一码的"),
+        ("不是这个是蓝色的", "no", "不是这个是蓝色的"),
+        ("ok, never mind", "no", ""),
+        ("yeah, right", "unclear", "yeah, right"),
+        ("ok... what else is there", "unclear", "ok... what else is there"),
+        ("ok, I see, when is it due?", "unclear", "ok, I see, when is it due?"),
+        ("yes if it's free", "unclear", "yes if it's free"),
+        ("when will it come? yes", "unclear", "when will it come? yes"),
+        ("", "unclear", ""),
+    ],
+)
+def test_a_reply_splits_into_its_verdict_and_the_rest(text, verdict, rest):
+    assert split_consent(text, "refund", TWO_GOODS) == (verdict, rest)
