@@ -1,78 +1,80 @@
-"""Finding street addresses, in Chinese and English."""
+"""Finding street addresses, in Chinese and in Latin script."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
+from memory.text.address_edges import first_chinese_piece, widened
 from memory.text.normalize import HAN
-from memory.text.patterns import Patterns, aligned, narrow
+from memory.text.patterns import Patterns, Span, aligned, narrow
 
-_RULES = Patterns(__package__, "places.toml", "addresses.toml", "address_parts.toml")
+_RULES = Patterns(__package__, "places.toml", "addresses.toml")
 _DIGIT = re.compile(r"\d")
 _CLAUSE = re.compile(r"[^,。;:!\n]+")
+_LINE_BREAK = re.compile(r"[ ,]*[\r\n][\s,]*")
 # How far from its anchor an address may reach. The bound keeps the search linear.
 _REACH = 50
-_LONGEST_REPLY = 160
-_INDOORS = ("building", "unit", "floor", "room")
-_OUTDOORS = ("house", "road", "estate", "district")
-_PART_KINDS = ("postcode", *_INDOORS, *_OUTDOORS)
+_LONGEST_REPLY = 300
+# The fields of an address form, in the order in which Chinese and English addresses are written.
+_CHINESE_FIELDS = ("country", "state", "city", "district", "street", "room")
+_ENGLISH_FIELDS = ("street", "room", "district", "city", "state", "postcode", "country")
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
-
-
-class _Part(NamedTuple):
-    kind: str
-    """Empty for a bare number or word."""
+class _Field(NamedTuple):
+    name: str
+    label: int
     value: Span
-    whole: Span
-    """The value with its unit or label: 3单元, "apt 4B"."""
+    prefix: str
+    """A label that the value needs, as 4B needs "Apt"."""
 
 
 def find_address(text: str, *, asked: bool = False) -> str | None:
-    """The address to deliver to, as typed but half-width. Of an old and a new one, the new.
+    """The address to deliver to, on one line and half-width. Of an old and a new one, the new.
 
     With `asked`, the message answers a request for an address, so a looser form will do.
     """
     folded = aligned(text)
+    if _form_fields(folded):
+        return one_line(text)
     spans = address_spans(text)
     if asked and not spans and len(text) <= _LONGEST_REPLY and not _RULES["question"].search(folded):
-        spans = list(_loose_chinese(folded) if HAN.search(folded) else _loose_english(folded))
+        loose = _loose_chinese(folded) if HAN.search(folded) else _loose_english(folded)
+        spans = [widened(text, span) for span in loose]
     wanted = [span for span in spans if not is_left_behind(folded, span)]
-    return " ".join(narrow(text[slice(*wanted[-1])]).replace("\n", ", ").split()) if wanted else None
+    return one_line(text[slice(*wanted[-1])]) if wanted else None
 
 
-def amended_address(text: str, current: str) -> str | None:
-    """`current` with the parts that the message corrects or adds; None if it does neither, or gives a whole address."""
-    folded = aligned(text)
-    if len(text) > _LONGEST_REPLY or _RULES["not_amending"].search(folded):
-        return None
-    if any(city_of(text[slice(*span)]) for span in address_spans(text)):
-        return None
-    parts = _parts(folded, "said")
-    wrong = [part for part in parts if _is_wrong(folded, part)]
-    amended = current
-    for part in [part for part in parts if part not in wrong]:
-        old = next((one for one in wrong if one.kind == part.kind or not (one.kind and part.kind)), None)
-        amended = _amend(amended, text, part, old)
-        wrong = [one for one in wrong if one is not old]
-    return amended if amended != current else None
+def one_line(address: str) -> str:
+    """An address as it is stored: half-width, with its lines joined and without a form's labels."""
+    typed, fields = narrow(address), _form_fields(aligned(address))
+    if fields:
+        values = [(field.name, field.prefix + typed[slice(*field.value)]) for field in fields]
+        chinese = any(HAN.search(value) for _, value in values)
+        order = _CHINESE_FIELDS if chinese else _ENGLISH_FIELDS
+        typed = ""
+        for name, value in ((name, value) for name in order for field, value in values if field == name):
+            gap = "" if chinese else " " if name == "postcode" else ", "
+            # A form's detailed address often repeats the region.
+            typed = value if value.startswith(typed) else typed + gap + value
+    return " ".join(_LINE_BREAK.sub(" " if HAN.search(typed) else ", ", typed).split())
 
 
 def address_spans(text: str) -> list[Span]:
     """Where the text has addresses, in order and without overlaps."""
     folded = aligned(text)
-    found: list[Span] = []
+    cores: list[Span] = []
     if not folded.isascii() and _RULES["zh_hint"].search(folded):
-        found += _chinese(_RULES["zh_mobile"].sub(lambda mobile: ";" * len(mobile[0]), folded))
+        cores += _chinese(_RULES["zh_mobile"].sub(lambda mobile: ";" * len(mobile[0]), folded))
     if " " in folded and _DIGIT.search(folded):
-        found += _english(text, folded)
+        cores += (*_english(text, folded), *_foreign(text, folded))
+    fields = _form_fields(folded)
+    found = [widened(text, core) for core in cores] + [Span(field.label, field.value.end) for field in fields]
+    labels = {field.label for field in fields}
     spans: list[Span] = []
     for span in sorted(found):
-        if not spans or span.start >= spans[-1].end:
+        if spans and (span.start < spans[-1].end or (span.start in labels and _adjoins(folded, spans[-1], span))):
+            spans[-1] = Span(spans[-1].start, max(span.end, spans[-1].end))
+        else:
             spans.append(span)
     return spans
 
@@ -95,62 +97,19 @@ def city_of(address: str) -> str:
     return address[slice(*city.span("city"))]
 
 
-def _parts(folded: str, where: str) -> list[_Part]:
-    """The parts of an address, as they are `said` in a message or `written` in the address itself."""
-    parts: list[_Part] = []
-    for kind in (*_PART_KINDS, ""):
-        for rule in _part_rules(f"{kind or 'bare'}_part", where):
-            for found in rule.finditer(folded):
-                start, end = found.span("value")
-                if not any(start < part.value.end and part.value.start < end for part in parts):
-                    parts.append(_Part(kind, Span(start, end), Span(*found.span())))
-    return sorted(parts, key=lambda part: part.value)
+def _form_fields(folded: str) -> list[_Field]:
+    """The labelled parts of an address that was pasted from a form. One label alone makes no form."""
+    fields = []
+    for found in _RULES["form_field"].finditer(folded) if ":" in folded else ():
+        name = next(name for name in _ENGLISH_FIELDS if found[name])
+        prefix = f"{found['kept'].title()} " if found["kept"] and " " not in found["value"] else ""
+        fields.append(_Field(name, found.start(), Span(*found.span("value")), prefix))
+    labels = {folded[field.label : field.value.start].strip() for field in fields}
+    return fields if len(labels) == len(fields) > 1 and any(field.name == "street" for field in fields) else []
 
 
-@cache
-def _part_rules(name: str, where: str) -> list[re.Pattern[str]]:
-    return _RULES.each(f"{name}_{where}") + _RULES.each(name)
-
-
-def _is_wrong(folded: str, part: _Part) -> bool:
-    before = (_RULES["wrong_before"].search(folded, 0, start) for start in (part.whole.start, part.value.start))
-    return any(before) or bool(_RULES["wrong_after"].match(folded, part.whole.end))
-
-
-def _amend(address: str, text: str, new: _Part, old: _Part | None) -> str:
-    folded, said = aligned(address), aligned(text)
-    held = _parts(folded, "written")
-    value = narrow(text[slice(*new.value)])
-    value = value.upper() if _DIGIT.search(value) and " " not in value else value
-    if old:
-        kind, wrong = new.kind or old.kind, said[slice(*old.value)]
-        same = [part for part in held if folded[slice(*part.value)] == wrong]
-        places = [part for part in same if part.kind == kind] or same
-    elif new.kind in _OUTDOORS and not _RULES["amending"].search(said):
-        return address  # 5号 is as likely a date, and 走路 no road
-    elif new.kind:
-        places = [part for part in held if part.kind == new.kind]
-    else:
-        like = [part for part in held if part.kind == "room" and len(folded[slice(*part.value)]) == len(value) > 1]
-        places = like if _RULES["bare_correction"].fullmatch(said) else []
-    if len(places) == 1:
-        return address[: places[0].value.start] + value + address[places[0].value.end :]
-    if places or old or new.kind not in _INDOORS:
-        return address
-    return _inserted(address, held, new.kind, value, narrow(text[slice(*new.whole)]))
-
-
-def _inserted(address: str, held: list[_Part], kind: str, value: str, typed: str) -> str:
-    """The address with a building, unit, floor or room in its proper place."""
-    if HAN.search(address):
-        finer = _INDOORS[_INDOORS.index(kind) + 1 :]
-        place = min((part.whole.start for part in held if part.kind in finer), default=len(address))
-        piece = typed.upper() if typed.upper().startswith(value) else value + _RULES[f"{kind}_suffix"].pattern
-        return address[:place] + piece + address[place:]
-    street = next((part for part in held if part.kind == "road"), None)
-    place = street.whole.end if street else len(address.partition(",")[0])
-    label = _RULES["en_label"].match(typed.lower())
-    return f"{address[:place]}, {f'{label[0].title()} {value}' if label else typed}{address[place:]}"
+def _adjoins(folded: str, first: Span, second: Span) -> bool:
+    return not folded[first.end : second.start].strip(" ,;\r\n")
 
 
 def _chinese(folded: str) -> Iterator[Span]:
@@ -160,7 +119,7 @@ def _chinese(folded: str) -> Iterator[Span]:
     for anchor_start, weak, anchor_end in sorted(anchors):
         if anchor_start < floor or (weak and not _has_division(folded, anchor_start - _REACH, anchor_start)):
             continue
-        start = _chinese_start(folded, anchor_start, floor)
+        start = max(floor, first_chinese_piece(folded, _chinese_start(folded, anchor_start, floor)))
         divisions = len(_RULES["division"].findall(folded, start, anchor_start))
         numbered = _DIGIT.search(folded, anchor_start, anchor_end)
         if start == anchor_start or (weak and (anchor_start - start < 4 or divisions < (1 if numbered else 2))):
@@ -219,6 +178,12 @@ def _english(text: str, folded: str) -> Iterator[Span]:
             yield Span(start, town_end)
 
 
+def _foreign(text: str, folded: str) -> Iterator[Span]:
+    yield from (Span(*found.span()) for found in _RULES["continental"].finditer(folded))
+    for rule in _RULES.each("told_by_postcode"):
+        yield from (Span(*found.span()) for found in rule.finditer(folded) if text[found.start("town")].isupper())
+
+
 def _town_end(text: str, folded: str, street_end: int) -> int:
     """With no postcode, a town is told by its capital, or by a comma in a message typed without capitals."""
     tail = _RULES["en_town_tail"].match(folded, street_end)
@@ -252,6 +217,6 @@ def _loose_chinese(folded: str) -> Iterator[Span]:
 def _loose_english(folded: str) -> Iterator[Span]:
     start = _run_end("en_loose_lead_in", folded, 0, len(folded))
     tail = _RULES["en_loose_tail"].search(folded, start)
-    reply = folded[start : tail.start() if tail else None].rstrip(" .!")
+    reply = folded[start : tail.start() if tail else None].replace("\n", ",").replace("\r", " ").rstrip(" .!,")
     if "," in reply and _RULES["en_loose"].fullmatch(reply) and not _RULES["en_common"].search(reply):
         yield Span(start, start + len(reply))

@@ -12,6 +12,7 @@ _Found = tuple[Kind, int, int]
 
 _RULES = Patterns(__package__, "entities.toml")
 _DIGITS = re.compile(r"\d+")
+_FREE = re.compile(rb"\x00+")
 _CUE_REACH = 32
 # Where a number with a leading 0 and no country code may be from.
 _REGIONS = ("CN", "GB", "AU", "TW")
@@ -30,9 +31,11 @@ def find_entities(text: str) -> list[Entity]:
     found: list[_Found] = []
     if "@" in folded:
         found += (("email", *email.span()) for email in _RULES["email"].finditer(folded))
+    addresses = address_spans(text)
     if _RULES["long_number"].search(folded):
         found += (*_id_numbers(folded), *_cards(folded), *_phones(folded))
-    found += (("address", *span) for span in address_spans(text))
+        after = (_RULES["phone_after_address"].match(folded, span.end) for span in addresses)
+        found += (("phone", *number.span("number")) for number in after if number)
 
     # Of two readings of the same characters, the one found first stands.
     taken = bytearray(len(text))
@@ -41,6 +44,9 @@ def find_entities(text: str) -> list[Entity]:
         if not any(taken[start:end]):
             taken[start:end] = b"\x01" * (end - start)
             entities.append(Entity(kind, start, end, text[start:end]))
+    # An address that runs into a number is still an address on either side of it.
+    for start, end in (free.span() for span in addresses for free in _FREE.finditer(taken, *span)):
+        entities.append(Entity("address", start, end, text[start:end]))
     return sorted(entities, key=lambda entity: entity.start)
 
 

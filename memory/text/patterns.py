@@ -3,11 +3,17 @@
 import re
 import tomllib
 from importlib.resources import files
+from typing import NamedTuple
 
 from memory.text.normalize import fold
 
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20, 0xA0: 0x20}
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
 
 
 class _Folding(dict[int, str]):
@@ -40,6 +46,7 @@ class Patterns(dict[str, re.Pattern[str]]):
 
     def __init__(self, package: str, *names: str) -> None:
         self._entries: dict[str, str | list[str]] = {}
+        self._lists: dict[str, list[re.Pattern[str]]] = {}
         for name in names:
             self._entries |= tomllib.loads(files(package).joinpath(name).read_text(encoding="utf-8"))
 
@@ -49,7 +56,9 @@ class Patterns(dict[str, re.Pattern[str]]):
 
     def each(self, name: str) -> list[re.Pattern[str]]:
         """A list's alternatives compiled apart, so that they can use the same group names."""
-        return [re.compile(self._expand(source), re.ASCII) for source in self._entries.get(name, [])]
+        if name not in self._lists:
+            self._lists[name] = [re.compile(self._expand(source), re.ASCII) for source in self._entries.get(name, [])]
+        return self._lists[name]
 
     def _source(self, name: str) -> str:
         entry = self._entries[name]

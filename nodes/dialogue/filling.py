@@ -3,7 +3,8 @@
 import re
 
 from memory.customer.facts import Key
-from memory.text.addresses import amended_address, find_address
+from memory.text.address_parts import amended_address
+from memory.text.addresses import find_address
 from memory.text.normalize import HAN
 from nodes.dialogue.details import take_details
 from nodes.dialogue.finding import known_codes, take_order

@@ -1,6 +1,7 @@
 import pytest
 
-from memory.text.addresses import amended_address, find_address
+from memory.text.address_parts import amended_address
+from memory.text.addresses import find_address
 
 HANGZHOU = "杭州市西湖区文竹路18号2栋502室"
 DOVER = "12 Fern Street, Apt 4A, Dover, DE 19901"

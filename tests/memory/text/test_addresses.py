@@ -91,6 +91,8 @@ def test_only_the_width_is_folded():
         "I bought 1 hard drive",
         "it has been 3 days on the road",
         "2 red, 1 blue",
+        "I bought 2 Apple Watches, 2024 Model",
+        "北京市朝阳区能送到村吗",
     ],
 )
 def test_what_is_no_address(message, asked):
@@ -100,8 +102,8 @@ def test_what_is_no_address(message, asked):
 @pytest.mark.parametrize(
     ("reply", "address"),
     [
-        ("就寄大理市银桥镇磻溪村吧", "大理市银桥镇磻溪村"),
-        ("It's Lindenweg 5, 10115 Berlin", "Lindenweg 5, 10115 Berlin"),
+        ("就寄银桥镇磻溪村吧", "银桥镇磻溪村"),
+        ("It's Hlavna 5, Kosice", "Hlavna 5, Kosice"),
     ],
 )
 def test_a_looser_form_will_do_as_an_answer(reply, address):
