@@ -55,14 +55,14 @@ class Desk:
 
     def approve(self, action_id: str) -> Action:
         action = self._services.settlement.approve(self._action(action_id))
-        self._record("approve", action.user_id, action_id=action.id, order_id=action.order_id)
+        self._record("approve", action.user_id, **action.audit_ids)
         action = self._services.outbox.send(action)
         announce_outcome(self._services, action)
         return action
 
     def reject(self, action_id: str) -> Action:
         action = self._services.settlement.reject(self._action(action_id))
-        self._record("reject", action.user_id, action_id=action.id, order_id=action.order_id)
+        self._record("reject", action.user_id, **action.audit_ids)
         announce_outcome(self._services, action)
         return action
 

@@ -31,6 +31,9 @@ _ERASE = (
     # Emptied of their words, these would give staff nothing to act on. A return or a parcel case needs only its order.
     """UPDATE cases SET stage = 'withdrawn', due_at = NULL
        WHERE user_id = %(user_id)s AND stage = 'open' AND kind IN ('request', 'promise')""",
+    # A shop's own task keeps its fields until it has run, and loses them then.
+    """UPDATE actions SET details = '{}', outcome = NULL
+       WHERE user_id = %(user_id)s AND status NOT IN ('needs_approval', 'sending')""",
     """UPDATE cases SET note = NULL, staff_note = NULL, details = '{}', earlier_stage = NULL,
                         told = CASE WHEN kind = 'return' THEN told ELSE stage END
        WHERE user_id = %(user_id)s""",

@@ -54,6 +54,12 @@ class Busy(Unavailable):
     code = "busy"
 
 
+class Refused(ChangkeError):
+    """Raised by a shop's own task: it has not acted, and will not. The customer is told the message."""
+
+    code = "refused"
+
+
 class ModelFault(ChangkeError):
     """The model failed or gave something unusable. Turns catch this and take the local path."""
 

@@ -38,7 +38,7 @@ def _answers_plainly(turn: Turn) -> bool:
     text = turn.message.text
     if turn.last.awaiting == "reason":
         return (reason := read_reason(text)) is not None and reason.faulty and len(clauses_of(text)) == 1
-    return turn.proposal is not None and read_consent(text, turn.proposal.kind) == "yes"
+    return turn.proposal is not None and read_consent(text, turn.proposal.category) == "yes"
 
 
 def _apart_from(facts: list[NewFact], text: str, turn: Turn) -> Understanding | None:

@@ -189,9 +189,9 @@ class Turn:
 
     def ledger(self, order: Order, *, with_catalogue: bool = True) -> Ledger:
         self.load_actions_on([order.order_id])
-        live = [action for action in self.rows.actions if action.order_id == order.order_id and action.is_live]
+        actions = [action for action in self.rows.actions if action.order_id == order.order_id]
         variants = self.variants(order) if with_catalogue else {}
-        return Ledger(order, live, variants, self.services.policy, self.services.clock)
+        return Ledger(order, actions, variants, self.services.policy, self.services.clock)
 
     def load_actions_on(self, order_ids: list[str]) -> None:
         """Add those that are too old to be in the snapshot."""

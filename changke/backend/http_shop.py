@@ -69,8 +69,9 @@ class HttpShop:
         self._store(orders, products, before)
 
     def submit(self, action: Action) -> None:
-        items = [item.model_dump(exclude={"line", "faultless"}) for item in action.items]
+        items = [item.public() for item in action.items]
         body = action.model_dump(include=_ACTION_FIELDS) | {"amount": f"{action.amount:.2f}", "items": items}
+        body |= action.model_dump(include={"recipient", "phone", "never_came"}, exclude_defaults=True)
         _require_accepted(self._client.request("POST", "actions", body=body, key=action.id), action.id)
 
     def withdraw(self, action: Action) -> None:
@@ -115,7 +116,7 @@ class HttpShop:
         try:
             with self._database.connection() as conn:
                 _allow_steps_back(conn, orders, before)
-                save_orders(conn, orders, self._clock.now())
+                save_orders(conn, orders, self._clock.now(), from_back_end=True)
                 _update_products(conn, products)
         except DataError:
             raise ShopUnavailable("the shop's reply holds a value that cannot be stored") from None

@@ -10,7 +10,8 @@ from changke.importers.rows import MONEY_FIELDS, Reading, Row, read_rows
 from changke.importers.sheets import open_sheet
 from changke.importers.values import quoted
 from changke.importers.vocabulary import REFUND_DONE, Vocabulary, bare
-from memory.business.records import ZERO, Item, Order, OrderStatus
+from memory.business.money import ZERO
+from memory.business.records import Item, Order, OrderStatus
 
 T = TypeVar("T")
 StatusLookup = Callable[[Iterable[str]], dict[str, OrderStatus]]

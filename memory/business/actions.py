@@ -1,21 +1,38 @@
-"""Changes to an order, from proposal to outcome."""
+"""Changes to an order, and a shop's own tasks, from proposal to outcome."""
 
 from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel, ConfigDict
 
+from memory.business.money import ZERO
 from memory.db.database import Connection
 from memory.errors import NotFound
 
-ActionKind = Literal["refund", "exchange", "cancel_order", "change_address"]
+ActionKind = Literal["refund", "exchange", "cancel_order", "change_address", "change_items"]
 ActionStatus = Literal[
     "proposed", "declined", "lapsed", "needs_approval", "rejected", "sending", "failed", "done", "withdrawn"
 ]
-Approval = Literal["over_limit", "unknown_delivery", "claimed_fault", "unknown_price", "unclear_history", "always"]
+Approval = Literal[
+    "over_limit",
+    "unknown_delivery",
+    "unknown_price",
+    "unknown_goods",
+    "unclear_history",
+    "unsettled",
+    "unsent_goods",
+    "never_came",
+    "after_refusal",
+    "after_rejection",
+    "restored",
+    "unknown_task",
+    "claimed_fault",
+    "no_photo",
+    "always",
+]
 
 # Agreed and not undone: these hold their units and count towards what an order has paid back.
 LIVE: tuple[ActionStatus, ...] = ("needs_approval", "sending", "done")
@@ -33,6 +50,12 @@ class ActionItem(BaseModel):
     faultless: bool = False
     new_sku: str | None = None
     new_options: dict[str, str] | None = None
+    # Noted when a change of items is agreed, for the line that it will put on the order.
+    new_title: str | None = None
+    difference: Decimal = ZERO
+
+    def public(self) -> dict[str, Any]:
+        return self.model_dump(include={"sku", "title", "options", "quantity", "new_sku", "new_options"})
 
 
 class Request(BaseModel):
@@ -40,14 +63,39 @@ class Request(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    kind: ActionKind
-    order_id: str
+    # An ActionKind, or the name of a shop's own task. Only such a task has no order.
+    kind: str
+    order_id: str | None = None
     items: list[ActionItem] = []
     address: str | None = None
+    # None when they stay as they are.
+    recipient: str | None = None
+    phone: str | None = None
     reason: str | None = None
     faulty: bool = False
     spoiled: bool = False
     arrived: bool = False
+    never_came: bool = False
+    # The fault was first claimed after the request had been refused.
+    after_refusal: bool = False
+    lacks_photo: bool = False
+    # The fields of a shop's own task, as JSON.
+    details: dict[str, Any] = {}
+
+    @property
+    def is_own_task(self) -> bool:
+        return self.order_id is None
+
+    @property
+    def category(self) -> ActionKind | Literal["task"]:
+        """The built-in kind, or "task" for any of the shop's own."""
+        return "task" if self.is_own_task else cast(ActionKind, self.kind)
+
+    @property
+    def destination(self) -> dict[str, str]:
+        """The order's fields that a change of address sets."""
+        given = {"address": self.address, "recipient": self.recipient, "phone": self.phone}
+        return {name: value for name, value in given.items() if value}
 
 
 class Action(Request):
@@ -60,6 +108,8 @@ class Action(Request):
     approval: Approval | None = None
     needs_return: bool = False
     attachments: list[str] = []
+    # What a shop's own task returned, or why it refused.
+    outcome: str | None = None
     agreed_by: str | None = None
     told: bool = True
     attempts: int = 0
@@ -76,18 +126,35 @@ class Action(Request):
         return self.status in LIVE
 
     @property
+    def holds_units(self) -> bool:
+        """Whether it keeps its units from other actions while it is live. Changed items are free again."""
+        return self.kind in ("refund", "exchange") or (self.kind == "change_items" and self.status != "done")
+
+    @property
     def was_agreed(self) -> bool:
         return self.status not in ("proposed", "declined", "lapsed")
+
+    @property
+    def audit_ids(self) -> dict[str, str]:
+        return {"action_id": self.id} | ({"order_id": self.order_id} if self.order_id else {"task": self.kind})
 
     def public(self) -> dict[str, Any]:
         shown = self.model_dump(
             mode="json",
-            include={"id", "kind", "order_id", "status", "currency", "address", "reason", "staff_note", "paid_at"},
+            include={
+                *("id", "kind", "order_id", "status", "currency", "address", "recipient", "phone"),
+                *("reason", "outcome", "staff_note", "paid_at"),
+            },
             exclude_none=True,
         )
         items = [
-            {"sku": item.sku} | item.model_dump(exclude={"line", "faultless"}, exclude_none=True) for item in self.items
+            {name: value for name, value in item.public().items() if value is not None or name == "sku"}
+            for item in self.items
         ]
+        if self.is_own_task:
+            shown |= {"order_id": None, "details": self.details}
+        if self.never_came:
+            shown["never_came"] = True
         return shown | {"attachments": self.attachments, "amount": f"{self.amount:.2f}", "items": items}
 
 
@@ -95,11 +162,13 @@ def save_proposal(conn: Connection, action: Action) -> None:
     lapse_proposal(conn, action.session_id, action.created_at)
     conn.execute(
         """INSERT INTO actions (id, user_id, session_id, order_id, kind, status, amount, currency, items, address,
-                                reason, faulty, spoiled, arrived, approval, needs_return, created_at, updated_at)
+                                recipient, phone, reason, faulty, spoiled, arrived, never_came, after_refusal,
+                                lacks_photo, details, approval, needs_return, created_at, updated_at)
            VALUES (%(id)s, %(user_id)s, %(session_id)s, %(order_id)s, %(kind)s, 'proposed', %(amount)s, %(currency)s,
-                   %(items)s, %(address)s, %(reason)s, %(faulty)s, %(spoiled)s, %(arrived)s, %(approval)s,
-                   %(needs_return)s, %(created_at)s, %(updated_at)s)""",
-        dict(action) | {"items": Jsonb([item.model_dump() for item in action.items])},
+                   %(items)s, %(address)s, %(recipient)s, %(phone)s, %(reason)s, %(faulty)s, %(spoiled)s, %(arrived)s,
+                   %(never_came)s, %(after_refusal)s, %(lacks_photo)s, %(details)s, %(approval)s, %(needs_return)s,
+                   %(created_at)s, %(updated_at)s)""",
+        dict(action) | {"items": _as_json(action.items), "details": Jsonb(action.details)},
     )
 
 
@@ -135,10 +204,10 @@ def actions_with_status(conn: Connection, status: ActionStatus, limit: int = 200
 
 
 def actions_on(conn: Connection, order_ids: Iterable[str]) -> list[Action]:
-    """The live actions on these orders, oldest first."""
+    """The actions that a ledger counts, which are the live and the rejected ones, oldest first."""
     rows = conn.execute(
         "SELECT * FROM actions WHERE order_id = ANY(%s) AND status = ANY(%s) ORDER BY position",
-        [list(order_ids), list(LIVE)],
+        [list(order_ids), [*LIVE, "rejected"]],
     )
     return [Action.model_validate(row) for row in rows]
 
@@ -161,5 +230,14 @@ def set_status(conn: Connection, action: Action, status: ActionStatus, now: date
     return action.model_copy(update={"status": status, "updated_at": now})
 
 
+def set_items(conn: Connection, action: Action, items: list[ActionItem]) -> Action:
+    conn.execute("UPDATE actions SET items = %s WHERE id = %s", [_as_json(items), action.id])
+    return action.model_copy(update={"items": items})
+
+
 def set_told(conn: Connection, action_id: str, *, told: bool) -> None:
     conn.execute("UPDATE actions SET told = %s WHERE id = %s", [told, action_id])
+
+
+def _as_json(items: list[ActionItem]) -> Jsonb:
+    return Jsonb([item.model_dump(mode="json") for item in items])

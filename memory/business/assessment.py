@@ -1,16 +1,17 @@
 """Whether the policy allows a request, and for how much. Pure: it runs for the proposal and again for the yes."""
 
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from typing import Literal
 
-from memory.business.actions import Action, ActionItem, ActionKind, Approval, Request
-from memory.business.catalogue import Variants, product_of
-from memory.business.policy import LineRules, Policy
-from memory.business.records import ZERO, Item, Order, Product, to_cents
-from memory.clock import Clock
+from memory.business.actions import Action, ActionItem, Approval, Request
+from memory.business.ledger import Ledger, count_units
+from memory.business.money import TOO_MUCH, WITH_THOUSANDTHS, ZERO, payable
+from memory.business.policy import Policy
+from memory.business.swaps import difference_of, replacement_for
+
+__all__ = ["Cause", "Ledger", "Refusal", "Terms", "assess", "assess_own_task", "bar_to", "is_covered"]
 
 Cause = Literal[
     "cancelled",
@@ -21,6 +22,7 @@ Cause = Literal[
     "not_shipped",
     "in_transit",
     "same_address",
+    "same_variant",
     "no_items",
     "already_claimed",
     "too_many",
@@ -30,6 +32,7 @@ Cause = Literal[
     "not_returnable",
     "no_variant",
     "out_of_stock",
+    "too_large",
 ]
 
 
@@ -48,86 +51,21 @@ class Terms:
     needs_return: bool = False
 
 
-@dataclass(frozen=True)
-class Ledger:
-    """An order, with what has already been agreed on it."""
-
-    order: Order
-    live_actions: list[Action]
-    variants: Variants
-    policy: Policy
-    clock: Clock
-
-    @cached_property
-    def lines(self) -> dict[str, Item]:
-        return {line.key: line for line in self.order.lines}
-
-    @cached_property
-    def free_units(self) -> dict[str, int]:
-        claimed = self._units("refund") + self._units("exchange")
-        return {key: max(0, line.quantity - claimed[key]) for key, line in self.lines.items()}
-
-    @cached_property
-    def refunded_elsewhere(self) -> Decimal:
-        """What the shop says has gone back, unless that is only the echo of refunds that we handed to it.
-
-        Any other figure counts in full: it cannot be told apart, and a refund must not come out too high.
-        """
-        refunded = self.order.refunded
-        # Money that had gone back before one of our actions was agreed may equal its amount by chance.
-        if not refunded or any(action.approval == "unclear_history" for action in self.live_actions):
-            return refunded
-        echoes = {ZERO}
-        for action in self.live_actions:
-            if action.status != "needs_approval" and action.amount > 0:
-                echoes |= {echo + action.amount for echo in echoes if echo + action.amount <= refunded}
-        return ZERO if refunded in echoes else refunded
-
-    @property
-    def paid_back(self) -> Decimal:
-        return self.refunded_elsewhere + sum((max(action.amount, ZERO) for action in self.live_actions), ZERO)
-
-    @property
-    def goods_paid(self) -> Decimal:
-        return max(self.order.total_paid - self.order.shipping_fee, ZERO)
-
-    @property
-    def still_refundable(self) -> Decimal:
-        return max(self.goods_paid - self.paid_back, ZERO)
-
-    @property
-    def days_since_delivery(self) -> int | None:
-        if self.order.status != "delivered" or self.order.delivered_at is None:
-            return None
-        return (self.clock.today() - self.clock.day_of(self.order.delivered_at)).days
-
-    def rules(self, key: str) -> LineRules:
-        line = self.lines[key]
-        return self.policy.rules_for(line, self.bought(key))
-
-    def bought(self, key: str) -> Product | None:
-        return product_of(self.lines[key], self.variants.get(key, []))
-
-    def refunds_everything_with(self, items: list[ActionItem]) -> bool:
-        refunded = self._units("refund") + _count(items)
-        return all(refunded[key] >= line.quantity for key, line in self.lines.items())
-
-    def _units(self, kind: ActionKind) -> Counter[str]:
-        return _count([item for action in self.live_actions if action.kind == kind for item in action.items])
-
-
-def bar_to(kind: ActionKind, ledger: Ledger, *, arrived: bool = False) -> Refusal | None:
+def bar_to(kind: str, ledger: Ledger, *, arrived: bool = False, never_came: bool = False) -> Refusal | None:
     """What rules out this kind of action on the order, whichever items are meant."""
     order = ledger.order
     if order.status in ("cancelled", "refunded"):
         return Refusal(order.status)
     if any(action.kind == "cancel_order" for action in ledger.live_actions):
         return Refusal("being_cancelled")
-    if kind in ("cancel_order", "change_address"):
-        return Refusal(order.status) if order.status in ("shipped", "delivered") else None
-    if order.status in ("unpaid", "paid"):
+    if kind in ("cancel_order", "change_address", "change_items"):
+        if order.status in ("shipped", "delivered"):
+            return Refusal(order.status)
+        if kind != "change_items":
+            return None
+    elif order.status in ("unpaid", "paid"):
         return Refusal("not_shipped")
-    if order.status == "shipped" and (order.tracking or not arrived):
+    elif order.status == "shipped" and not (ledger.is_stalled if never_came else arrived and not order.tracking):
         return Refusal("in_transit")
     if not order.lines:
         return Refusal("no_items")
@@ -135,35 +73,51 @@ def bar_to(kind: ActionKind, ledger: Ledger, *, arrived: bool = False) -> Refusa
 
 
 def assess(request: Request, ledger: Ledger) -> Terms | Refusal:
-    outcome = bar_to(request.kind, ledger, arrived=request.arrived) or _BY_KIND[request.kind](request, ledger)
-    if isinstance(outcome, Terms) and ledger.policy.approval.everything:
-        return Terms(outcome.amount, outcome.approval or "always", outcome.needs_return)
-    return outcome
+    never_came = request.never_came and request.kind == "refund"
+    bar = bar_to(request.kind, ledger, arrived=request.arrived, never_came=never_came)
+    outcome = bar or _BY_KIND[request.kind](request, ledger)
+    if isinstance(outcome, Refusal):
+        return outcome
+    if abs(outcome.amount) >= TOO_MUCH:
+        return Refusal("too_large")
+    return replace(outcome, approval=outcome.approval or _standing_approval(ledger.policy))
+
+
+def assess_own_task(policy: Policy) -> Terms:
+    """The terms of a shop's own task, which has no order and moves no money."""
+    return Terms(ZERO, _standing_approval(policy))
 
 
 def is_covered(action: Action, ledger: Ledger) -> bool:
     """Whether an amount that was agreed earlier still fits what has been paid. The ledger leaves the action out."""
     if action.kind == "cancel_order":
-        return _cancellation(action, ledger) == Terms(action.amount)
+        return _cancellation(action, ledger).amount == action.amount
     return action.amount <= ledger.still_refundable
 
 
-def _cancellation(request: Request, ledger: Ledger) -> Terms | Refusal:
-    return Terms(max(ledger.order.total_paid - ledger.paid_back, ZERO))
+def _cancellation(request: Request, ledger: Ledger) -> Terms:
+    # A change that awaits approval can no longer get it, so nothing is kept back for it.
+    standing = replace(ledger, actions=[action for action in ledger.actions if action.status != "needs_approval"])
+    amount = max(ledger.order.total_paid - standing.paid_back, ZERO)
+    may_yet_fail = any(action.amount and action.status == "sending" for action in ledger.live_actions)
+    return Terms(amount, _doubt_about_order(ledger) or ("unclear_history" if may_yet_fail else None))
 
 
 def _address_change(request: Request, ledger: Ledger) -> Terms | Refusal:
     # While a change is under way, asking for the order's present address is asking to change it back.
     moving = any(action.kind == "change_address" and action.status != "done" for action in ledger.live_actions)
-    return Refusal("same_address") if request.address == ledger.order.address and not moving else Terms(ZERO)
+    is_same = all(value == getattr(ledger.order, name) for name, value in request.destination.items())
+    return Refusal("same_address") if is_same and not moving else Terms(ZERO)
 
 
 def _refund(request: Request, ledger: Ledger) -> Terms | Refusal:
     if refusal := _short_of_units(request, ledger):
         return refusal
     age, policy = ledger.days_since_delivery or 0, ledger.policy
-    rules = [ledger.rules(item.line) for item in request.items]
-    for item, rule in zip(request.items, rules, strict=True):
+    # Windows and returns concern only goods that the customer has.
+    in_hand = [] if request.never_came else [item for item in request.items if ledger.units_in_hand(item.line)]
+    for item in in_hand:
+        rule = ledger.rules(item.line)
         if request.faulty and not item.faultless:
             if age > (days := max(rule.faulty_days, rule.refund_days)):
                 return Refusal("faulty_window", item, days)
@@ -174,77 +128,117 @@ def _refund(request: Request, ledger: Ledger) -> Terms | Refusal:
 
     everything = ledger.refunds_everything_with(request.items)
     # The last refund takes what rounding left over, so the parts add up to the whole.
-    amount = ledger.still_refundable if everything else min(_share(request.items, ledger), ledger.still_refundable)
-    paid_back = ledger.paid_back + amount
-    approval = _doubt(request, ledger, uses_prices=not everything)
-    if approval is None and paid_back > policy.refund.limit_in(ledger.order.currency):
-        approval = "over_limit"
+    amount = ledger.still_refundable if everything else min(ledger.share(request.items), ledger.still_refundable)
     waived = (
-        all(rule.waive_return for rule in rules)
+        all(ledger.rules(item.line).waive_return for item in in_hand)
         or (request.spoiled and policy.returns.waive_spoiled and not any(item.faultless for item in request.items))
         # Measured over the whole order, or a dear order could be kept one cheap unit at a time.
-        or paid_back <= policy.returns.waive_up_to.get(ledger.order.currency, -1)
+        or ledger.paid_back + amount <= policy.returns.waive_up_to.get(ledger.order.currency, -1)
+    )
+    approval = (
+        _doubt_about_order(ledger)
+        or _doubt_about_return(request, ledger)
+        or _doubt_about_amount(amount, ledger, is_guessed=not everything and _lacks_prices(ledger))
     )
     return Terms(amount, approval, needs_return=not waived)
 
 
-def _exchange(request: Request, ledger: Ledger) -> Terms | Refusal:
+def _swap(request: Request, ledger: Ledger) -> Terms | Refusal:
+    """An exchange, or the same before shipping, which has no window and no return."""
     if refusal := _short_of_units(request, ledger):
         return refusal
-    approval, difference = _doubt(request, ledger, uses_prices=True), ZERO
+    is_exchange, differences = request.kind == "exchange", []
     for item in request.items:
-        if (ledger.days_since_delivery or 0) > (days := ledger.rules(item.line).exchange_days):
+        if is_exchange and (ledger.days_since_delivery or 0) > (days := ledger.rules(item.line).exchange_days):
             return Refusal("exchange_window", item, days)
-        new = next((variant for variant in ledger.variants.get(item.line, []) if variant.sku == item.new_sku), None)
-        if new is None:
+        if (new := replacement_for(item, ledger)) is None:
             return Refusal("no_variant", item)
+        if not is_exchange and new == ledger.bought(item.line):
+            return Refusal("same_variant", item)
         wanted = sum(other.quantity for other in request.items if other.new_sku == new.sku)
         if new.stock is not None and new.stock < wanted:
             return Refusal("out_of_stock", item)
-        if new == ledger.bought(item.line):
-            continue
-        if new.price is None or new.currency != ledger.order.currency:
-            approval = approval or "unknown_price"
-        else:
-            difference += (ledger.lines[item.line].price - new.price) * item.quantity
-    return Terms(min(to_cents(difference), _share(request.items, ledger), ledger.still_refundable), approval, True)
+        differences.append(difference_of(item, new, ledger))
+
+    total = payable(sum((difference.amount for difference in differences), ZERO), ledger.order.currency)
+    amount = min(total, ledger.share(request.items), ledger.still_refundable)
+    is_guessed = not all(difference.is_sure for difference in differences) or (total > 0 and _lacks_prices(ledger))
+    approval = (
+        _doubt_about_order(ledger)
+        or (_doubt_about_return(request, ledger) if is_exchange else None)
+        or _doubt_about_amount(amount, ledger, is_guessed=is_guessed)
+    )
+    return Terms(amount, approval, is_exchange and any(ledger.units_in_hand(item.line) for item in request.items))
 
 
 def _short_of_units(request: Request, ledger: Ledger) -> Refusal | None:
     if not request.items:
         return Refusal("no_items")
-    wanted = _count(request.items)
+    wanted = count_units(request.items)
     for item in request.items:
         free = ledger.free_units.get(item.line, 0)
-        if not 0 < wanted[item.line] <= free:
+        if item.quantity < 1 or wanted[item.line] > free:
             return Refusal("too_many", item, free) if free else Refusal("already_claimed", item)
     return None
 
 
-def _share(items: list[ActionItem], ledger: Ledger) -> Decimal:
-    listed = sum(ledger.lines[item.line].price * item.quantity for item in items)
-    return to_cents(ledger.goods_paid * listed / ledger.order.list_price) if listed else ZERO
-
-
-def _doubt(request: Request, ledger: Ledger, *, uses_prices: bool) -> Approval | None:
-    """Why a person should look before goods or money move."""
-    claimed_lines = {item.line for action in ledger.live_actions for item in action.items}
-    if ledger.refunded_elsewhere or not claimed_lines <= ledger.lines.keys():
+def _doubt_about_order(ledger: Ledger) -> Approval | None:
+    """Why a person should look before any goods or money move on this order."""
+    order = ledger.order
+    if order.bookkeeping.restored:
+        return "restored"
+    if order.unsettled or order.currency in WITH_THOUSANDTHS or ledger.has_unclear_difference:
+        return "unsettled"
+    if ledger.has_rejection:
+        return "after_rejection"
+    if order.bookkeeping.refunded_in_doubt or not ledger.claimed_units.keys() <= ledger.lines.keys():
         return "unclear_history"
+    return None
+
+
+def _doubt_about_return(request: Request, ledger: Ledger) -> Approval | None:
+    """Why a person should look at a refund or an exchange of these goods."""
+    if request.never_came:
+        return "never_came"
+    if any(wanted > ledger.units_in_hand(key) for key, wanted in count_units(request.items).items()):
+        return "unsent_goods"
     if ledger.days_since_delivery is None:
         return "unknown_delivery"
-    if uses_prices and any(line.price_guessed for line in ledger.order.lines):
-        return "unknown_price"
+    if any(ledger.has_unclear_rules(item.line) for item in request.items):
+        return "unknown_goods"
+    if request.after_refusal:
+        return "after_refusal"
+    if request.faulty and request.lacks_photo and ledger.policy.returns.photo_for_faults:
+        return "no_photo"
     if request.faulty and ledger.policy.refund.staff_approve_faults:
         return "claimed_fault"
     return None
 
 
-def _count(items: list[ActionItem]) -> Counter[str]:
-    units: Counter[str] = Counter()
-    for item in items:
-        units[item.line] += item.quantity
-    return units
+def _doubt_about_amount(amount: Decimal, ledger: Ledger, *, is_guessed: bool) -> Approval | None:
+    # The sum is known, but not which goods it was for.
+    if ledger.refunded_elsewhere:
+        return "unclear_history"
+    if is_guessed:
+        return "unknown_price"
+    if amount > 0 and ledger.paid_back + amount > ledger.policy.refund.limit_in(ledger.order.currency):
+        return "over_limit"
+    return None
 
 
-_BY_KIND = {"cancel_order": _cancellation, "change_address": _address_change, "refund": _refund, "exchange": _exchange}
+def _lacks_prices(ledger: Ledger) -> bool:
+    order = ledger.order
+    return any(line.price_guessed for line in order.lines) or (not order.net_price and ledger.goods_paid > 0)
+
+
+def _standing_approval(policy: Policy) -> Approval | None:
+    return "always" if policy.approval.everything else None
+
+
+_BY_KIND: dict[str, Callable[[Request, Ledger], Terms | Refusal]] = {
+    "cancel_order": _cancellation,
+    "change_address": _address_change,
+    "change_items": _swap,
+    "refund": _refund,
+    "exchange": _swap,
+}

@@ -11,6 +11,8 @@ from memory.db.database import Connection
 
 Role = Literal["customer", "staff", "shop"]
 Event = Literal[
+    "agree",
+    "run",
     "claim",
     "reply",
     "resolve",

@@ -1,14 +1,14 @@
-"""The units of an order, and the stock, that a live refund or exchange holds."""
+"""The units of an order, and the stock, that a live action holds."""
 
 from memory.business.actions import Action
-from memory.business.assessment import Ledger
 from memory.business.catalogue import take_stock
+from memory.business.ledger import Ledger
 from memory.db.database import Connection
 
 
 def claim_units(conn: Connection, action: Action, ledger: Ledger) -> bool:
     """False if there are too few. The caller must then roll back."""
-    if action.kind not in ("refund", "exchange"):
+    if not action.holds_units:
         return True
     for item in action.items:
         claimed = conn.execute(
@@ -29,8 +29,13 @@ def claim_units(conn: Connection, action: Action, ledger: Ledger) -> bool:
     return all(take_stock(conn, sku, quantity) for sku, quantity in _replacements(action))
 
 
-def release_units(conn: Connection, action: Action) -> None:
+def free_units(conn: Connection, action: Action) -> None:
     conn.execute("DELETE FROM claimed_units WHERE action_id = %s", [action.id])
+
+
+def release_units(conn: Connection, action: Action) -> None:
+    """Frees the units of an action that is undone, and puts its replacements back in stock."""
+    free_units(conn, action)
     for sku, quantity in _replacements(action):
         take_stock(conn, sku, -quantity)
 

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 from hashlib import blake2b
 from typing import Any, Self
 
 import orjson
 
-from memory.business.actions import Action, actions_on
-from memory.business.records import Item, Order, OrderStatus
+from memory.business.actions import Action
+from memory.business.money import ZERO
+from memory.business.records import Bookkeeping, Item, Order, OrderStatus
+from memory.business.shop_refunds import bookkeeping_after
+from memory.business.swaps import lacks_change
 from memory.business.tickets import report_conflict
 from memory.db.database import Connection
 from memory.text.normalize import fold
@@ -36,6 +40,9 @@ _UPDATE = f"""
 UPDATE orders SET (record, placed_at, shop_status, shop_addresses)
     = (given.record, given.placed_at, given.shop_status, given.shop_addresses)
 FROM {_GIVEN} WHERE orders.order_id = given.order_id AND orders.order_id = ANY(%s)"""
+_HANDED_OVER = """
+SELECT actions.*, cases.stage AS return_stage FROM actions LEFT JOIN cases ON cases.action_id = actions.id
+WHERE actions.order_id = ANY(%s) AND status IN ('sending', 'done') ORDER BY agreed_rank, actions.position"""
 
 
 @dataclass(frozen=True)
@@ -65,13 +72,27 @@ class _Known:
     shop_addresses: frozenset[str]
 
 
-def save_orders(conn: Connection, orders: Iterable[Order], now: datetime) -> Counts:
+@dataclass(frozen=True)
+class _Ours:
+    """What the agent has done to an order."""
+
+    done: list[Action] = field(default_factory=list)
+    claimed_lines: set[str] = field(default_factory=set)
+    # The amounts handed to the shop, by whether they are known to have gone out.
+    paid: list[Decimal] = field(default_factory=list)
+    unpaid: list[Decimal] = field(default_factory=list)
+
+    def did(self, kind: str) -> list[Action]:
+        return [action for action in self.done if action.kind == kind]
+
+
+def save_orders(conn: Connection, orders: Iterable[Order], now: datetime, *, from_back_end: bool = False) -> Counts:
     """Add or update orders. Call it in a transaction to have all of them or none.
 
     A field that a record leaves unset or empty keeps its value. A record whose status is behind the shop's last word
-    only fills gaps. What the agent has done stands, and staff are told once if the shop dispatched against it.
+    only fills gaps. What the agent has done stands, and staff are told once if the shop's word goes against it.
     """
-    return sum((_save_batch(conn, batch, now) for batch in _batches(orders)), Counts())
+    return sum((_save_batch(conn, batch, now, from_back_end) for batch in _batches(orders)), Counts())
 
 
 def stored_statuses(conn: Connection, order_ids: Iterable[str]) -> dict[str, OrderStatus]:
@@ -90,38 +111,32 @@ def _batches(orders: Iterable[Order]) -> Iterator[dict[str, Order]]:
         yield batch
 
 
-def _save_batch(conn: Connection, batch: dict[str, Order], now: datetime) -> Counts:
+def _save_batch(conn: Connection, batch: dict[str, Order], now: datetime, from_back_end: bool) -> Counts:
     # Most of a repeated import changes nothing, and finding that out takes no lock.
     held = _read(conn, batch)
     new = [_first_seen(order) for order_id, order in batch.items() if order_id not in held]
-    pending = {order_id for order_id, known in held.items() if _merge(known, batch[order_id]) != known}
+    pending = {order_id for order_id, known in held.items() if _merge(known, batch[order_id], _Ours()) != known}
     if not new and not pending:
         return Counts(unchanged=len(batch))
     with conn.transaction():
         added = {row["order_id"] for row in conn.execute(_INSERT, [_as_json(new)])} if new else set()
         pending |= {known.order.order_id for known in new} - added  # Another writer got there first.
-        updated, conflicts = _update(conn, [batch[order_id] for order_id in pending], now) if pending else (0, 0)
+        orders = [batch[order_id] for order_id in pending]
+        updated, conflicts = _update(conn, orders, now, from_back_end) if orders else (0, 0)
     return Counts(len(added), updated, len(batch) - len(added) - updated, conflicts)
 
 
-def _update(conn: Connection, orders: list[Order], now: datetime) -> tuple[int, int]:
+def _update(conn: Connection, orders: list[Order], now: datetime, from_back_end: bool) -> tuple[int, int]:
     held = _read(conn, (order.order_id for order in orders), lock=True)
-    done: defaultdict[str, list[Action]] = defaultdict(list)
-    for action in actions_on(conn, list(held)):
-        if action.status == "done":
-            done[action.order_id].append(action)
-    claimed: defaultdict[str, list[str]] = defaultdict(list)
-    for row in conn.execute("SELECT order_id, line FROM claimed_units WHERE order_id = ANY(%s)", [list(held)]):
-        claimed[row["order_id"]].append(row["line"])
-
+    ours = _what_we_did(conn, list(held), from_back_end)
     changed, updated, conflicts = [], 0, 0
     for order in orders:
         before = held[order.order_id]
-        after = _merge(before, order, done[order.order_id], claimed[order.order_id])
+        after = _merge(before, order, ours[order.order_id])
         if after != before:
             changed.append(after)
         updated += after.order != before.order
-        if conflict := _conflict(before, order, after, done[order.order_id]):
+        if conflict := _conflict(before, order, after, ours[order.order_id]):
             report_conflict(conn, *conflict, now)
             conflicts += 1
     if changed:
@@ -139,6 +154,22 @@ def _read(conn: Connection, order_ids: Iterable[str], *, lock: bool = False) -> 
     return held
 
 
+def _what_we_did(conn: Connection, order_ids: list[str], from_back_end: bool) -> defaultdict[str, _Ours]:
+    by_order: defaultdict[str, _Ours] = defaultdict(_Ours)
+    for row in conn.execute(_HANDED_OVER, [order_ids]):
+        action, ours = Action.model_validate(row), by_order[row["order_id"]]
+        if action.status == "done":
+            ours.done.append(action)
+        if action.amount > 0:
+            # A back end pays as it accepts, unless it waits for goods. Any other shop pays by hand, some time later.
+            paid_at_once = from_back_end and action.status == "done" and not action.needs_return
+            has_gone_out = paid_at_once or action.paid_at or row["return_stage"] == "settled"
+            (ours.paid if has_gone_out else ours.unpaid).append(action.amount)
+    for row in conn.execute("SELECT order_id, line FROM claimed_units WHERE order_id = ANY(%s)", [order_ids]):
+        by_order[row["order_id"]].claimed_lines.add(row["line"])
+    return by_order
+
+
 def _as_json(orders: list[_Known]) -> str:
     rows = [
         {
@@ -154,6 +185,8 @@ def _as_json(orders: list[_Known]) -> str:
 
 
 def _first_seen(order: Order) -> _Known:
+    if "bookkeeping" in order.model_fields_set:
+        order = order.model_copy(update={"bookkeeping": Bookkeeping()})
     return _Known(order, order.status, _fingerprints(order.address))
 
 
@@ -163,7 +196,7 @@ def _fingerprints(*addresses: str | None) -> frozenset[str]:
     return frozenset(blake2b(address.encode(), digest_size=8).hexdigest() for address in bare)
 
 
-def _merge(known: _Known, new: Order, done: Sequence[Action] = (), claimed: Sequence[str] = ()) -> _Known:
+def _merge(known: _Known, new: Order, ours: _Ours) -> _Known:
     old = known.order
     stale = _PROGRESS[new.status] < _PROGRESS[known.shop_status]
     said: dict[str, Any] = {name: value for name, value in new if name in new.model_fields_set and _is_given(value)}
@@ -174,27 +207,44 @@ def _merge(known: _Known, new: Order, done: Sequence[Action] = (), claimed: Sequ
     elif known.shop_status == "unpaid" != new.status and not old.paid:
         said.setdefault("paid", None)  # That nothing was paid is no longer true.
 
-    closed_here = bool(done) and old.status in ("cancelled", "refunded")
+    closed_here = bool(ours.done) and old.status in ("cancelled", "refunded")
     said["status"] = old.status if stale or closed_here else new.status
     said["user_id"] = new.user_id or old.user_id
-    said["refunded"] = max(old.refunded, new.refunded)
-    said["items"] = new.items if _has_better_items(old, new, claimed, stale) else old.items
-    if _is_behind_on_tracking(old, new):
+    said["items"] = new.items if _has_better_items(old, new, ours, stale) else old.items
+    if is_behind := _is_behind_on_tracking(old, new):
         said.pop("tracking", None)
-    if _repeats_an_old_address(known, new, done):
+    said |= _refunds(old, new, ours, is_older=stale or is_behind)
+    moves = ours.did("change_address")
+    if _repeats_an_old_address(known, new, moves):
         said.pop("address", None)
+    # A name or a phone that the customer gave stands, unless the shop has since sent the order somewhere else.
+    if _fingerprints(said.get("address")) <= known.shop_addresses | _fingerprints(old.address):
+        for name in {name for move in moves for name in move.destination} - {"address"}:
+            said.pop(name, None)
     shop_status = known.shop_status if stale else new.status
     return _Known(old.model_copy(update=said), shop_status, known.shop_addresses | _fingerprints(new.address))
+
+
+def _refunds(old: Order, new: Order, ours: _Ours, *, is_older: bool) -> dict[str, Any]:
+    """The fields that say what has gone back and what is unsettled. An older record can add to them, but not undo."""
+    refunded = new.refunded if "refunded" in new.model_fields_set and not is_older else max(old.refunded, new.refunded)
+    notes = old.bookkeeping if refunded == old.refunded else bookkeeping_after(old, refunded, ours.paid, ours.unpaid)
+    # A refund that was made cannot be unmade, so only its sum settles it.
+    is_settled = "unsettled" in new.model_fields_set and not is_older and (old.unsettled != "part_refunded" or refunded)
+    unsettled = new.unsettled if is_settled else old.unsettled or new.unsettled
+    return {"refunded": refunded, "bookkeeping": notes, "unsettled": unsettled}
 
 
 def _is_given(value: object) -> bool:
     return value not in (None, "", [])
 
 
-def _has_better_items(old: Order, new: Order, claimed: Sequence[str], stale: bool) -> bool:
+def _has_better_items(old: Order, new: Order, ours: _Ours, stale: bool) -> bool:
     if not new.items or not old.items:
         return bool(new.items)
-    if claimed:
+    if _change_missing_from(new, old, ours):
+        return False
+    if claimed := ours.claimed_lines:
         # Units are claimed by line. Were a claimed line renamed or cut, its units could be refunded again.
         units = {line.key: line.quantity for line in new.lines}
         if any(units.get(line.key, 0) < line.quantity for line in old.lines if line.key in claimed):
@@ -202,6 +252,10 @@ def _has_better_items(old: Order, new: Order, claimed: Sequence[str], stale: boo
     if _is_guessed(old.items) != _is_guessed(new.items):
         return _is_guessed(old.items)
     return not stale
+
+
+def _change_missing_from(theirs: Order, stored: Order, ours: _Ours) -> Action | None:
+    return next((change for change in ours.did("change_items") if lacks_change(theirs, stored, change)), None)
 
 
 def _is_guessed(items: list[Item]) -> bool:
@@ -217,21 +271,34 @@ def _is_behind_on_tracking(old: Order, new: Order) -> bool:
     return new.tracking == old.tracking[: len(new.tracking)]
 
 
-def _repeats_an_old_address(known: _Known, new: Order, done: Sequence[Action]) -> bool:
+def _repeats_an_old_address(known: _Known, new: Order, moves: Sequence[Action]) -> bool:
     """Once the agent has moved an order, an address is news only if it replaces the shop's and was never seen."""
-    moved_to = _fingerprints(*(action.address for action in done if action.kind == "change_address"))
+    moved_to = _fingerprints(*(action.address for action in moves))
     is_news = known.shop_addresses and not _fingerprints(new.address) & (known.shop_addresses | moved_to)
     return bool(moved_to) and not is_news
 
 
-def _conflict(before: _Known, new: Order, after: _Known, done: Sequence[Action]) -> tuple[Action, str] | None:
-    """The action that the shop's dispatch went against. Only the first word of a dispatch counts."""
-    if new.status not in _DISPATCHED or _PROGRESS[before.shop_status] >= _PROGRESS["shipped"]:
+def _conflict(before: _Known, new: Order, after: _Known, ours: _Ours) -> tuple[Action, str] | None:
+    """An action that the shop's word goes against, and how. Only the first word of a dispatch or a payment counts."""
+    name = f"Order {new.order_id}"
+    dispatched = new.status in _DISPATCHED and _PROGRESS[before.shop_status] < _PROGRESS["shipped"]
+    for cancellation in ours.did("cancel_order"):
+        if dispatched:
+            return cancellation, f"{name} was cancelled here, but the shop reports it {new.status}."
+        paid, covered = _paid_at_shop(after), after.order.refunded - after.order.bookkeeping.echoed
+        if paid > max(_paid_at_shop(before), covered + sum(max(action.amount, ZERO) for action in ours.done)):
+            refund, found = (f"{amount:.2f} {after.order.currency}" for amount in (cancellation.amount, paid))
+            return cancellation, f"{name} was cancelled here for {refund}, but the shop reports {found} paid."
+    if not dispatched:
         return None
-    latest = {action.kind: action for action in done}
-    if cancellation := latest.get("cancel_order"):
-        return cancellation, f"Order {new.order_id} was cancelled here, but the shop reports it {new.status}."
-    move = latest.get("change_address")
-    if move and new.address and _fingerprints(new.address) != _fingerprints(after.order.address):
-        return move, f"Order {new.order_id} was given a new address here, but the shop sent it to an earlier one."
+    moves = ours.did("change_address")
+    if moves and new.address and _fingerprints(new.address) != _fingerprints(after.order.address):
+        return moves[-1], f"{name} was given a new address here, but the shop sent it to an earlier one."
+    if change := _change_missing_from(new, after.order, ours):
+        return change, f"{name} had its items changed here, but the shop reports sending the earlier ones."
     return None
+
+
+def _paid_at_shop(known: _Known) -> Decimal:
+    """What the shop holds for an order that it has not closed itself."""
+    return known.order.total_paid if known.shop_status in ("paid", *_DISPATCHED) else ZERO

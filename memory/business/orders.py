@@ -1,5 +1,7 @@
 """Reading and changing stored orders."""
 
+from typing import Any
+
 from psycopg.types.json import Jsonb
 
 from memory.business.records import Order
@@ -28,5 +30,5 @@ def list_orders(conn: Connection, user_id: str | None, limit: int | None = 200, 
     return [Order.model_validate(row["record"]) for row in rows]
 
 
-def amend_order(conn: Connection, order_id: str, **fields: str) -> None:
+def amend_order(conn: Connection, order_id: str, **fields: Any) -> None:
     conn.execute("UPDATE orders SET record = record || %s WHERE order_id = %s", [Jsonb(fields), order_id])

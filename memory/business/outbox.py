@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 
 from memory.business.actions import Action, get_action
 from memory.business.cases import Case
+from memory.business.own_tasks import within
 from memory.business.settlement import Settlement
 from memory.business.shop import ShopRefused, ShopUnavailable
 from memory.business.tickets import report_conflict
+from memory.errors import Refused
 
 log = logging.getLogger("changke.outbox")
 
@@ -91,9 +93,36 @@ class Outbox:
         return Action.model_validate(row) if row else None
 
     def _lease_end(self) -> datetime:
-        return self.settlement.clock.now() + timedelta(seconds=self.settlement.shop.time_limit) + LEASE_MARGIN
+        settlement = self.settlement
+        seconds = max(settlement.shop.time_limit, settlement.run_time_limit if settlement.runners else 0)
+        return settlement.clock.now() + timedelta(seconds=seconds) + LEASE_MARGIN
 
     def _attempt(self, action: Action) -> Action:
+        if not self.settlement.can_carry_out(action):
+            return self.settlement.hold(action)
+        return self._run_in_time(action) if action.is_own_task else self._submit(action)
+
+    def _run_in_time(self, action: Action) -> Action:
+        seconds = self.settlement.run_time_limit
+        try:
+            return within(seconds, lambda: self._run(action))
+        except TimeoutError:
+            self._put_back(action, f"the task did not return within {seconds:g} s")
+            return action
+
+    def _run(self, action: Action) -> Action:
+        """Records the answer itself, so that one that comes after the time limit still counts."""
+        try:
+            outcome = str(self.settlement.runners[action.kind](action))
+        except Refused as refusal:
+            return self.settlement.conclude(action, str(refusal), refused=True)
+        except (Exception, SystemExit) as error:
+            # Only the kind: the message may quote the customer.
+            self._put_back(action, f"the task raised {type(error).__name__}")
+            return action
+        return self.settlement.conclude(action, outcome)
+
+    def _submit(self, action: Action) -> Action:
         try:
             self.settlement.shop.submit(action)
         except ShopRefused as refusal:

@@ -9,11 +9,14 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
-from memory.business.records import Item, Money, Product
+from memory.business.money import Money
+from memory.business.records import Item, Product
 from memory.errors import BadSetting
 from memory.text.normalize import Language
 
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+# What a back end gets only once the policy says that it takes it. "recipient" covers the phone too.
+Extra = Literal["change_items", "recipient"]
 Days = Annotated[int, Field(ge=0, le=3650, strict=True)]
 Hours = Annotated[int, Field(ge=1, le=87600, strict=True)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -62,6 +65,11 @@ class ReturnRules(Section):
     days_to_settle: Days
     waive_up_to: dict[Currency, Money]
     waive_spoiled: bool
+    photo_for_faults: bool
+
+
+class BackEndRules(Section):
+    takes: list[Extra]
 
 
 class ParcelRules(Section):
@@ -116,10 +124,16 @@ class Detail(Named):
 
 
 class RequestKind(Named):
-    words: list[Word]
+    enabled: bool = True
+    # None for a built-in kind that is recognised from examples.
+    words: list[Word] | None = None
     needs_order: bool = True
     due_hours: Hours = 72
     details: list[Detail] = []
+
+    @property
+    def is_on(self) -> bool:
+        return self.enabled and self.words != []
 
 
 class LineRules(Section):
@@ -138,13 +152,14 @@ class Policy(Section):
     returns: ReturnRules
     parcels: ParcelRules
     staff: StaffRules
+    backend: BackEndRules
     requests: dict[str, RequestKind]
     products: list[ProductRules] = []
     # Checked against the reply catalogue, which knows the keys.
     replies: dict[Language, dict[str, Any]] = {}
 
     def rules_for(self, line: Item, product: Product | None) -> LineRules:
-        names = {line.sku, line.title, product and product.product_id}
+        names = {line.sku, line.title, *((product.sku, product.product_id, product.title) if product else ())}
         rules = {
             "refund_days": self.refund.days,
             "faulty_days": self.refund.faulty_days,
@@ -161,9 +176,8 @@ class Policy(Section):
 def load_policy(path: Path | None = None) -> Policy:
     tables = tomllib.loads(files(__package__).joinpath("default_policy.toml").read_text("utf-8"))
     try:
-        if path is not None:
-            tables = _laid_over(tables, tomllib.loads(path.read_text("utf-8-sig")))
-        return Policy.model_validate(tables)
+        own = tomllib.loads(path.read_text("utf-8-sig")) if path else {}
+        policy = Policy.model_validate(_laid_over(tables, own))
     except UnicodeDecodeError:
         raise BadSetting(f"policy {path}: a TOML file must be saved as UTF-8") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
@@ -171,6 +185,10 @@ def load_policy(path: Path | None = None) -> Policy:
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         raise BadSetting(f"policy {path}: {'; '.join(faults)}") from None
+    for name, kind in policy.requests.items():
+        if kind.enabled and kind.words is None and name not in tables["requests"]:
+            raise BadSetting(f"policy {path}: requests.{name}.words: give the words by which to recognise it")
+    return policy
 
 
 def _laid_over(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:

@@ -1,24 +1,21 @@
 """Orders and products, as shops give them to us."""
 
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-CENT = Decimal("0.01")
-ZERO = Decimal("0.00")
+from memory.business.money import TOO_MUCH, ZERO, Money
 
-
-def to_cents(amount: Decimal) -> Decimal:
-    return amount.quantize(CENT, ROUND_HALF_UP)
-
-
-Money = Annotated[Decimal, Field(ge=0, lt=10**12), AfterValidator(to_cents)]
 Id = Annotated[str, Field(min_length=1, max_length=200)]
 LINK = r"^(?i:https?)://[^\s<>\"/][^\s<>\"]*$"
 Link = Annotated[str, Field(max_length=2000, pattern=LINK)]
 OrderStatus = Literal["unpaid", "paid", "shipped", "delivered", "cancelled", "refunded"]
+# Why an order's figures do not settle what could go back to the customer.
+Unsettled = Literal[
+    "not_paid", "part_paid", "cash_on_delivery", "refund_under_way", "part_refunded", "two_currencies", "unclear_total"
+]
 
 
 class Record(BaseModel):
@@ -32,16 +29,40 @@ class Item(Record):
     quantity: int = Field(gt=0, le=1_000_000)
     price: Money
     price_guessed: bool = Field(default=False, exclude_if=lambda guessed: not guessed)
+    # Taken off this line alone, for all its units together.
+    discount: Money = Field(default=ZERO, exclude_if=lambda discount: not discount)
+    # Units that the shop still holds, of an order that has otherwise shipped.
+    unshipped: int = Field(default=0, ge=0, exclude_if=lambda units: not units)
 
     @property
     def key(self) -> str:
         """Names this line within its order, whatever order a later export lists the lines in."""
         return self.sku or " ".join([self.title, *sorted(self.options.values())])
 
+    @property
+    def option_values(self) -> set[str]:
+        return {value.casefold() for value in self.options.values()}
+
+    def net_of(self, units: int) -> Decimal:
+        """The price of so many units, less their part of the line's discount."""
+        return max(self.price * units - self.discount * units / self.quantity, ZERO)
+
 
 class TrackingEvent(Record):
     at: AwareDatetime | None = None
     text: str
+
+
+class Bookkeeping(Record):
+    """What Changke has noted about an order's money. No import or back end can set it."""
+
+    # The part of `refunded` that is taken for our own actions.
+    echoed: Money = ZERO
+    # More may have gone back than `refunded` and our actions show.
+    refunded_in_doubt: bool = False
+    paid_before_changes: Money | None = None
+    # The database was restored from a backup, which may lack actions on this order.
+    restored: bool = False
 
 
 class Order(Record):
@@ -56,6 +77,9 @@ class Order(Record):
     paid: Money | None = None
     # What the shop says has already gone back to the customer.
     refunded: Money = ZERO
+    # Staff approve whatever moves money or goods on such an order.
+    unsettled: Unsettled | None = Field(default=None, exclude_if=lambda cause: cause is None)
+    bookkeeping: Bookkeeping = Field(default=Bookkeeping(), exclude_if=lambda notes: notes == Bookkeeping())
     recipient: str | None = None
     phone: str | None = None
     address: str | None = None
@@ -76,10 +100,20 @@ class Order(Record):
         return sum((item.price * item.quantity for item in self.items), ZERO)
 
     @property
+    def net_price(self) -> Decimal:
+        """The list price, less the lines' own discounts."""
+        return sum((item.net_of(item.quantity) for item in self.items), ZERO)
+
+    @property
+    def is_absurd(self) -> bool:
+        """Whether the lines add up to more than any amount can be."""
+        return self.list_price + self.shipping_fee >= TOO_MUCH
+
+    @property
     def total_paid(self) -> Decimal:
         if self.status == "unpaid":
             return ZERO
-        return self.list_price + self.shipping_fee if self.paid is None else self.paid
+        return self.net_price + self.shipping_fee if self.paid is None else self.paid
 
     @property
     def latest_event(self) -> TrackingEvent | None:
@@ -131,5 +165,12 @@ def _merged(items: list[Item]) -> Item:
         return items[0]
     quantity = sum(item.quantity for item in items)
     price = sum(item.price * item.quantity for item in items) / quantity
-    guessed = any(item.price_guessed for item in items)
-    return items[0].model_copy(update={"quantity": quantity, "price": price, "price_guessed": guessed})
+    return items[0].model_copy(
+        update={
+            "quantity": quantity,
+            "price": price,
+            "price_guessed": any(item.price_guessed for item in items),
+            "discount": sum(item.discount for item in items),
+            "unshipped": sum(item.unshipped for item in items),
+        }
+    )

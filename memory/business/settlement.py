@@ -1,20 +1,23 @@
 """Every change of an agreed action's status. Each is one transaction, under the lock on the order's row."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import datetime, time, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Literal
 
-from memory.business import actions, cases
+from memory.business import actions, cases, own_tasks
 from memory.business.actions import Action, ActionStatus
-from memory.business.assessment import Ledger, Refusal, assess, bar_to, is_covered
+from memory.business.assessment import Terms, assess, assess_own_task, bar_to, is_covered
 from memory.business.cases import NEXT_STAGES, Case, Stage
 from memory.business.catalogue import variants_of
 from memory.business.claims import claim_units, release_units
-from memory.business.orders import amend_order, lock_order
-from memory.business.policy import Policy
-from memory.business.shop import Shop, ShopRefused, ShopUnavailable
+from memory.business.effects import close_if_all_refunded, take_effect
+from memory.business.ledger import Ledger
+from memory.business.orders import lock_order
+from memory.business.policy import Extra, Policy
+from memory.business.shop import OwnTables, Shop, ShopRefused, ShopUnavailable
+from memory.business.swaps import note_what_was_paid, with_replacements
 from memory.business.tickets import report_conflict
 from memory.clock import Clock
 from memory.db.database import Connection, Database
@@ -38,6 +41,21 @@ class Settlement:
     shop: Shop
     policy: Policy
     clock: Clock
+    # The shop's own tasks, by name.
+    runners: Mapping[str, own_tasks.Runner] = field(default_factory=dict)
+    # The seconds for which a turn waits for one of them.
+    run_time_limit: float = 10.0
+
+    def can_send(self, what: Extra) -> bool:
+        return isinstance(self.shop, OwnTables) or what in self.policy.backend.takes
+
+    def can_carry_out(self, action: Action) -> bool:
+        """False for a task that is not registered, and for what the back end has not said that it takes."""
+        if action.is_own_task:
+            return action.kind in self.runners
+        if action.kind == "change_items":
+            return self.can_send("change_items")
+        return self.can_send("recipient") or not (action.recipient or action.phone)
 
     def agree(self, proposal: Action, message_id: str, lock_guard: int) -> Action:
         """Act on the customer's yes, after checking everything again. An action already agreed is returned as it is."""
@@ -50,32 +68,30 @@ class Settlement:
     def _agree(self, proposal: Action, message_id: str, lock_guard: int, unknown: str | None) -> Action:
         with self._locked(proposal) as (conn, action, ledger):
             conn.execute("SELECT assert_lock_held(%s)", [lock_guard])
-            ledger = replace(ledger, variants=variants_of(conn, ledger.order))
             if action.was_agreed:
                 return action
-            if action.status != "proposed" or ledger.order.user_id != action.user_id:
+            is_theirs = ledger is None or ledger.order.user_id == action.user_id
+            if action.status != "proposed" or not is_theirs or not self.can_carry_out(action):
                 raise TermsChanged
+            action = action.model_copy(update={"agreed_by": message_id})
             if unknown:
-                return self._fail(conn, action.model_copy(update={"agreed_by": message_id}), unknown)
-            terms = assess(action, ledger)
-            if isinstance(terms, Refusal):
-                raise TermsChanged
-            if (terms.amount, ledger.order.currency) != (action.amount, action.currency):
-                raise TermsChanged
-            if terms.needs_return != action.needs_return:
-                raise TermsChanged
-            if not claim_units(conn, action, ledger):
-                raise TermsChanged
-            _take_next_rank(conn, action)
-            agreed = action.model_copy(update={"agreed_by": message_id, "approval": terms.approval})
-            return actions.set_status(conn, agreed, "needs_approval" if terms.approval else "sending", self.clock.now())
+                return self._fail(conn, action, unknown)
+            if ledger is None:
+                own_tasks.record_agreement(conn, action, self.clock.now())
+                agreed = action.model_copy(update={"approval": assess_own_task(self.policy).approval})
+            else:
+                agreed = _claimed(conn, action, replace(ledger, variants=variants_of(conn, ledger.order)))
+            return actions.set_status(
+                conn, agreed, "needs_approval" if agreed.approval else "sending", self.clock.now()
+            )
 
     def approve(self, action: Action) -> Action:
         """The customer asked in time, so windows are not checked again; but the order may have moved on."""
         unknown = self._refresh(action.order_id)
         with self._locked(action) as (conn, action, ledger):
             _require(action, "needs_approval")
-            if obstacle := unknown or _obstacle_to_approving(conn, action, ledger):
+            unable = None if self.can_carry_out(action) else _nobody_to_carry_out(action)
+            if obstacle := unknown or unable or (ledger and _obstacle_to_approving(conn, action, ledger)):
                 raise Conflict(f"{obstacle}, so this action can only be rejected", cause="order_changed")
             return actions.set_status(conn, action, "sending", self.clock.now())
 
@@ -88,22 +104,35 @@ class Settlement:
 
     def complete(self, action: Action) -> Action:
         """The shop has the request."""
-        now = self.clock.now()
         with self._locked(action) as (conn, action, ledger):
             if action.status != "sending":
                 return action
-            done = _untold(conn, actions.set_status(conn, action, "done", now))
-            if action.attempts > 1:
-                _update_open_report(conn, action, "The shop has now confirmed it. Nothing is left to do.")
-            if action.kind == "cancel_order":
-                amend_order(conn, action.order_id, status="cancelled")
-            elif action.kind == "change_address" and action.address:
-                amend_order(conn, action.order_id, address=action.address)
-            elif action.needs_return:
-                cases.open_case(conn, self._return_for(action, now))
-            else:
-                _close_if_all_refunded(conn, done, ledger)
+            done = self._finish(conn, action, "done")
+            if ledger is not None:
+                take_effect(conn, done, ledger, self.clock.now())
             return done
+
+    def conclude(self, action: Action, outcome: str, *, refused: bool = False) -> Action:
+        """A shop's own task has answered. Its refusal is an answer too, and needs no staff."""
+        with self._locked(action) as (conn, action, _):
+            if action.status != "sending":
+                return action
+            ended = self._finish(conn, action, "failed" if refused else "done")
+            ended = own_tasks.record_outcome(conn, ended, outcome, self.clock.now())
+            own_tasks.scrub_if_erased(conn, ended)
+            return ended
+
+    def hold(self, action: Action) -> Action:
+        """Nothing can carry out the agreed action any more, so it waits for staff."""
+        now = self.clock.now()
+        with self._locked(action) as (conn, action, _):
+            if action.status != "sending":
+                return action
+            earlier = " An earlier attempt may have gone through." if action.attempts > 1 else ""
+            detail = f"It was agreed, but {_nobody_to_carry_out(action)}.{earlier}"
+            report_conflict(conn, action, detail, now, "failed_action")
+            held = action.model_copy(update={"approval": "unknown_task"})
+            return _untold(conn, actions.set_status(conn, held, "needs_approval", now))
 
     def fail(self, action: Action, detail: str) -> Action:
         """The shop has refused, so nothing happened there and the units are free again."""
@@ -164,8 +193,8 @@ class Settlement:
             if not ends_action:
                 due_at = now + timedelta(days=self.policy.returns.days_to_settle) if stage == "received" else None
                 cases.set_stage(conn, case_id, stage, case.due_at if stage == "settled" else due_at, now)
-            if action and stage == "settled":
-                _close_if_all_refunded(conn, action, self._ledger(conn, action.order_id, action.id))
+            if action and action.order_id and stage == "settled":
+                close_if_all_refunded(conn, action, self._ledger(conn, action.order_id, action.id))
             if not ends_action:
                 then(conn)
         if action and ends_action:
@@ -173,19 +202,21 @@ class Settlement:
         with self.database.connection() as conn:
             return cases.get_case(conn, case_id)
 
-    def _refresh(self, order_id: str) -> str | None:
+    def _refresh(self, order_id: str | None) -> str | None:
         """Reads the order afresh. Returns the shop's words if it no longer has it."""
         try:
-            self.shop.refresh_order(order_id)
+            if order_id is not None:
+                self.shop.refresh_order(order_id)
         except ShopRefused as refusal:
             return str(refusal)
         return None
 
     @contextmanager
-    def _locked(self, action: Action) -> Iterator[tuple[Connection, Action, Ledger]]:
+    def _locked(self, action: Action) -> Iterator[tuple[Connection, Action, Ledger | None]]:
+        """A shop's own task has no order, and so no ledger."""
         with self.database.transaction() as conn:
             lock_customer(conn, action.user_id)
-            ledger = self._ledger(conn, action.order_id, action.id)
+            ledger = self._ledger(conn, action.order_id, action.id) if action.order_id else None
             yield conn, actions.get_action(conn, action.id, lock=True), ledger
 
     def _ledger(self, conn: Connection, order_id: str, leaving_out: str) -> Ledger:
@@ -201,27 +232,43 @@ class Settlement:
     def _undo(self, conn: Connection, action: Action, status: ActionStatus) -> Action:
         if action.is_live:
             release_units(conn, action)
+        if action.is_own_task:
+            own_tasks.scrub_if_erased(conn, action)
         return actions.set_status(conn, action, status, self.clock.now())
 
-    def _return_for(self, action: Action, now: datetime) -> Case:
-        last_day = now.date() + timedelta(days=self.policy.returns.days_to_send)
-        return Case(
-            user_id=action.user_id,
-            session_id=action.session_id,
-            kind="return",
-            stage="awaiting_parcel",
-            order_id=action.order_id,
-            action_id=action.id,
-            due_at=datetime.combine(last_day, time(23, 59, 59), now.tzinfo),
-            created_at=now,
-            updated_at=now,
-        )
+    def _finish(self, conn: Connection, action: Action, status: ActionStatus) -> Action:
+        if action.attempts > 1:
+            answer = "confirmed it. Nothing is left to do" if status == "done" else "refused it"
+            _update_open_report(conn, action, f"The shop has now {answer}.")
+        return _untold(conn, actions.set_status(conn, action, status, self.clock.now()))
 
 
 def can_withdraw(action: Action, case: Case | None, by_staff: Stage | None = None) -> bool:
     if by_staff and case:
         return by_staff in NEXT_STAGES[case.stage] and action.paid_at is None
-    return action.status == "needs_approval" or (case is not None and case.stage == "awaiting_parcel")
+    never_sent = action.status == "needs_approval" and not action.attempts
+    return never_sent or (case is not None and case.stage == "awaiting_parcel")
+
+
+def _claimed(conn: Connection, action: Action, ledger: Ledger) -> Action:
+    """The action with its units held, if its terms are still those that were proposed."""
+    terms = assess(action, ledger)
+    proposed = (action.amount, action.currency, action.needs_return)
+    if not isinstance(terms, Terms) or (terms.amount, ledger.order.currency, terms.needs_return) != proposed:
+        raise TermsChanged
+    if not claim_units(conn, action, ledger):
+        raise TermsChanged
+    _take_next_rank(conn, action)
+    if action.kind == "change_items":
+        note_what_was_paid(conn, ledger)
+        action = actions.set_items(conn, action, with_replacements(action.items, ledger))
+    return action.model_copy(update={"approval": terms.approval})
+
+
+def _nobody_to_carry_out(action: Action) -> str:
+    if action.is_own_task:
+        return f"the task {action.kind} is not registered"
+    return "the policy's backend.takes does not say that the back end takes it"
 
 
 def _require(action: Action, status: ActionStatus) -> None:
@@ -259,6 +306,8 @@ def _obstacle_to_approving(conn: Connection, action: Action, ledger: Ledger) -> 
         return f"the order is now {ledger.order.status}"
     if ledger.order.user_id != action.user_id:
         return "the order now belongs to another customer"
+    if action.never_came and ledger.order.delivered_at and ledger.order.delivered_at > action.created_at:
+        return "the parcel has since been delivered"
     if not is_covered(action, ledger):
         return "what was paid or refunded on the order has changed"
     if action.kind == "change_address" and _was_moved_since(conn, action):
@@ -273,12 +322,3 @@ def _was_moved_since(conn: Connection, action: Action) -> bool:
         [action.order_id, action.id],
     )
     return later.rowcount > 0
-
-
-def _close_if_all_refunded(conn: Connection, action: Action, ledger: Ledger) -> None:
-    """An order reads `refunded` only once no return of it is still under way."""
-    if action.kind != "refund" or not ledger.refunds_everything_with(action.items):
-        return
-    returns = (cases.return_of(conn, other.id) for other in ledger.live_actions)
-    if all(other.status == "done" for other in ledger.live_actions) and not any(c and c.is_open for c in returns):
-        amend_order(conn, action.order_id, status="refunded")

@@ -7,7 +7,7 @@ from nodes.language.consent import Consent, read_consent
 from nodes.language.topics import Topic
 from nodes.turn import Plan, Turn
 
-_TOPICS = {kind: topic for topic, kind in ACTION_KINDS.items()}
+_TOPICS: dict[str, Topic] = {kind: topic for topic, kind in ACTION_KINDS.items()}
 
 
 def decide(turn: Turn) -> Plan | None:
@@ -54,9 +54,9 @@ def _already_agreed(turn: Turn) -> Plan | None:
 
 
 def _consent_to(turn: Turn, action: Action) -> Consent:
-    names = [action.order_id, f"{abs(action.amount):.2f}", *(item.title for item in action.items)]
+    names = [action.order_id or "", f"{abs(action.amount):.2f}", *(item.title for item in action.items)]
     wanted = (action.items[0].new_options or {}).values() if len(action.items) == 1 else ()
-    return read_consent(turn.message.text, action.kind, names, variant=wanted)
+    return read_consent(turn.message.text, action.category, names, variant=wanted)
 
 
 def _is_yes_to_something(text: str) -> bool:

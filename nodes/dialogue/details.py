@@ -16,7 +16,8 @@ _CLAUSE = re.compile(r"[\s:：]*(?:(?:就?(?:是|写成?|开成?|填|用|为)|is
 def request_named(policy: Policy, text: str) -> str | None:
     """The kind whose longest word is in the text."""
     folded = fold(text)
-    named = [(len(word), name) for name, kind in policy.requests.items() for word in kind.words if fold(word) in folded]
+    words = ((name, word) for name, kind in policy.requests.items() if kind.is_on for word in kind.words or [])
+    named = [(len(word), name) for name, word in words if fold(word) in folded]
     return max(named)[1] if named else None
 
 

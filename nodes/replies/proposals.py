@@ -1,6 +1,6 @@
 """Proposals and refusals in words."""
 
-from memory.business.actions import Action, ActionItem, ActionKind
+from memory.business.actions import Action, ActionItem
 from memory.business.assessment import Ledger, Refusal
 from memory.business.records import Order, Product
 from memory.text.masking import mask
@@ -32,7 +32,7 @@ def proposal_text(voice: Voice, action: Action, order: Order) -> str:
     return voice.sentences(what, voice("proposal.needs_approval") if action.approval else "")
 
 
-def refusal_text(voice: Voice, refusal: Refusal, kind: ActionKind, ledger: Ledger) -> str:
+def refusal_text(voice: Voice, refusal: Refusal, kind: str, ledger: Ledger) -> str:
     order, item = ledger.order, refusal.item
     rules = ledger.rules(item.line) if item and item.line in ledger.lines else None
     days = rules.refund_days if rules else ledger.policy.refund.days

@@ -9,6 +9,7 @@ from importlib.resources import files
 from string import Formatter
 from typing import Any, Protocol, get_args
 
+from memory.business.money import figure
 from memory.clock import Clock
 from memory.errors import BadSetting
 from memory.text.normalize import Language
@@ -45,7 +46,8 @@ class Voice:
         return key in self.catalogue
 
     def money(self, amount: Decimal, currency: str) -> str:
-        return f"{_SYMBOLS[currency]}{amount:.2f}" if currency in _SYMBOLS else f"{amount:.2f} {currency}"
+        digits = figure(amount, currency)
+        return f"{_SYMBOLS[currency]}{digits}" if currency in _SYMBOLS else f"{digits} {currency}"
 
     def day(self, moment: datetime) -> str:
         day = self.clock.day_of(moment)

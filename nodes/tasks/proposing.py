@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from memory.business.actions import Action, ActionKind, Request, save_proposal
+from memory.business.actions import Action, Request, save_proposal
 from memory.business.assessment import Ledger, Refusal, Terms, assess
 from nodes.dialogue.records import Task
 from nodes.dialogue.reporting import report
@@ -32,7 +32,7 @@ def propose(turn: Turn, task: Task, request: Request, ledger: Ledger, *, lead: s
         turn.ask("confirmation", "proposal.confirm")
 
 
-def refuse(turn: Turn, task: Task, refusal: Refusal, kind: ActionKind, ledger: Ledger) -> None:
+def refuse(turn: Turn, task: Task, refusal: Refusal, kind: str, ledger: Ledger) -> None:
     under_way = _in_the_way(refusal, ledger)
     # A question about goods that are already going back is a question about that request.
     if under_way and turn.reading.is_question:

@@ -23,6 +23,8 @@ def shop_says(shop, order_id, **fields):
 def test_an_exports_echo_of_our_refund_is_not_counted_again(shop, customer):
     order = customer.has(("PAN-1", 2))
     customer.say(ONE_PAN, "确认")
+    for stage in ("received", "settled"):
+        shop.agent.services.settlement.move_case(customer.cases[0].id, stage)
     shop_says(shop, order, refunded="150.00")
     customer.comes_back().say(ONE_PAN, "确认")
     assert customer.outcomes == [("refund", order, "150.00", "done")] * 2
