@@ -1,10 +1,11 @@
-"""The kinds of goods that a text names, by any of their names in data/goods.txt."""
+"""The kinds of goods that a text names, by any of their names in memory/text/goods.txt."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib.resources import files
 from typing import NamedTuple
 
-from nodes.language.slots.cues import Cue, read_data
+from nodes.language.slots.cues import Cue
 from nodes.language.slots.words import Phrases, Word, is_han, phrase_key, plural, respell, sound, split_words
 
 _NOUN_BEFORE = Cue("mentions", "noun_before")
@@ -120,7 +121,7 @@ def _sounds() -> Phrases[list[str]]:
 def _lexicon() -> _Lexicon:
     kinds: dict[str, tuple[Kind, ...]] = {}
     family = None
-    for line in read_data("goods.txt").splitlines():
+    for line in files("memory.text").joinpath("goods.txt").read_text("utf-8").splitlines():
         if not line or line.startswith("#"):
             continue
         names = tuple(name.replace("_", " ") for name in line.lstrip(" ~!").split())
