@@ -1,8 +1,11 @@
-"""Finding personal details in text: phones, addresses, id and card numbers, and emails."""
+"""Finding personal details in text: phones, addresses, id, card and bank numbers, and emails."""
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
+
+from stdnum import iban, luhn
+from stdnum.iso7064 import mod_11_2
 
 from memory.text.addresses import address_spans
 from memory.text.patterns import Patterns, aligned
@@ -12,6 +15,7 @@ _Found = tuple[Kind, int, int]
 
 _RULES = Patterns(__package__, "entities.toml")
 _DIGITS = re.compile(r"\d+")
+_GROUP = re.compile(r"[a-z\d]+")
 _FREE = re.compile(rb"\x00+")
 _CUE_REACH = 32
 # Where a number with a leading 0 and no country code may be from.
@@ -32,8 +36,10 @@ def find_entities(text: str) -> list[Entity]:
     if "@" in folded:
         found += (("email", *email.span()) for email in _RULES["email"].finditer(folded))
     addresses = address_spans(text)
+    if _RULES["number"].search(folded):
+        found += (*_ibans(folded), *_id_numbers(folded), *_card_secrets(folded))
     if _RULES["long_number"].search(folded):
-        found += (*_id_numbers(folded), *_cards(folded), *_phones(folded))
+        found += (*_cards(folded), *_phones(folded))
         after = (_RULES["phone_after_address"].match(folded, span.end) for span in addresses)
         found += (("phone", *number.span("number")) for number in after if number)
 
@@ -61,30 +67,41 @@ def _is_reference(number: re.Match[str]) -> bool:
 
 def _id_numbers(folded: str) -> Iterator[_Found]:
     for number in _RULES["id_number"].finditer(folded):
-        if _follows("id_cue", number) or (_has_id_checksum(number[0].replace(" ", "")) and not _is_reference(number)):
+        checks_out = mod_11_2.is_valid(number[0].replace(" ", "").upper())
+        if _follows("id_cue", number) or (checks_out and not _is_reference(number)):
             yield "id_number", *number.span()
     for number in _RULES["cued_id_number"].finditer(folded):
-        if _follows("id_cue", number):
+        if _follows("id_cue", number) or _RULES["id_after"].match(folded, number.end()):
             yield "id_number", *number.span()
 
 
-def _has_id_checksum(number: str) -> bool:
-    """ISO 7064 MOD 11-2, as on a Chinese resident's card."""
-    digits = (10 if digit == "x" else int(digit) for digit in reversed(number))
-    return sum(digit * 2**place for place, digit in enumerate(digits)) % 11 == 1
+def _ibans(folded: str) -> Iterator[_Found]:
+    position = 0
+    while number := _RULES["iban"].search(folded, position):
+        # The shape runs on into the next words, so shorter readings are tried too.
+        ends = [group.end() for group in _GROUP.finditer(folded, *number.span())]
+        end = next((end for end in ends if iban.is_valid(folded[number.start() : end], check_country=False)), None)
+        if end is None and _follows("iban_cue", number):
+            end = max(digits.end() for digits in _DIGITS.finditer(folded, *number.span()))
+        if end is not None:
+            yield "card", number.start(), end
+        position = end or number.start() + 1
 
 
 def _cards(folded: str) -> Iterator[_Found]:
     for number in _RULES["card"].finditer(folded):
         digits = "".join(_DIGITS.findall(number[0]))
         # One order id in ten passes Luhn's check, so the issuer and the length must fit too.
-        shaped = _RULES["card_issuer"].match(digits) and (len(digits) in (15, 16) or digits.startswith("62"))
-        if _follows("card_cue", number) or (shaped and _passes_luhn(digits) and not _is_reference(number)):
+        shaped = _RULES["card_issuer"].match(digits) and (len(digits) in (15, 16) or digits.startswith(("62", "36")))
+        if _follows("card_cue", number) or (shaped and luhn.is_valid(digits) and not _is_reference(number)):
             yield "card", *number.span()
+            if expiry := _RULES["card_expiry"].match(folded, number.end()):
+                yield "card", *expiry.span("number")
 
 
-def _passes_luhn(digits: str) -> bool:
-    return sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits))) % 10 == 0
+def _card_secrets(folded: str) -> Iterator[_Found]:
+    for rule in _RULES.each("card_secret"):
+        yield from (("card", *found.span("number")) for found in rule.finditer(folded))
 
 
 def _phones(folded: str) -> Iterator[_Found]:

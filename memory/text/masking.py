@@ -1,23 +1,41 @@
 """Keeping personal details out of replies and prompts."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal
 
-from memory.text.addresses import city_of
-from memory.text.entities import Entity, Kind, find_entities
+from memory.text.addresses import city_of, one_line
+from memory.text.entities import Kind, find_entities
 from memory.text.normalize import HAN
 from memory.text.patterns import aligned, narrow
+from memory.text.recipients import recipient_spans
+
+Detail = Kind | Literal["recipient"]
+_Found = tuple[Detail, int, int]
 
 _STARS = "***"
-_PLACEHOLDER = re.compile(r"<(?:phone|address|id_number|card|email)_\d+>")
+_PLACEHOLDER = re.compile(r"<(?:phone|address|recipient|id_number|card|email)_\d+>")
 _NOT_DIGIT = re.compile(r"\D")
 # A shorter known or kept value would be found inside unrelated words and numbers.
 _SHORTEST_VALUE = 5
+_SHORTEST_NAME = 2
+# What is left of an email or a long number when a quote starts or ends inside it.
+_REMNANT = re.compile(
+    r"[\w.+-]{1,64}@[a-z][\w.-]*|(?<![\w#-])(?!\d{4}-\d\d-\d\d\b)\+?\d(?:[ ()-]{0,2}\d){6,}", re.ASCII
+)
 
 
 def mask(text: str, *, keep: Iterable[str] = ()) -> str:
     """The text with its personal details masked, but for the `keep` strings."""
-    return _replace(text, find_entities(_without(text, keep)), lambda entity: _masked(entity.kind, entity.text))
+    return _replace(text, [entity[:3] for entity in find_entities(_without(text, keep))], _masked)
+
+
+def redact(text: str, *, keep: Iterable[str] = ()) -> str:
+    """A quote of a customer's words with stars for each personal detail, even one that the quote cuts short."""
+    exposed = _without(text, keep)
+    found: list[_Found] = [entity[:3] for entity in find_entities(exposed)]
+    found += (("card", *remnant.span()) for remnant in _REMNANT.finditer(aligned(exposed)))
+    return re.sub(r"\*{4,}", _STARS, _replace(text, found, lambda *_: _STARS))
 
 
 def mask_phone(value: str) -> str:
@@ -42,23 +60,37 @@ class Placeholders:
 
     def __init__(self, *, keep: Iterable[str] = ()) -> None:
         self._keep = tuple(keep)
-        self._names: dict[tuple[Kind, str], str] = {}
-        self._values: dict[str, tuple[Kind, str]] = {}
-        self._known: dict[str, Kind] = {}
+        self._names: dict[tuple[Detail, str], str] = {}
+        self._values: dict[str, tuple[Detail, str]] = {}
+        self._known: dict[str, Detail] = {}
 
-    def know(self, kind: Kind, value: str) -> None:
+    def know(self, kind: Detail, value: str) -> None:
         """Hide this value wherever it appears, even where no rule would find it."""
         self._known[aligned(value.strip())] = kind
 
+    def stand_in(self, kind: Detail, value: str) -> str:
+        """The placeholder for a value from a row, which is hidden in later texts too."""
+        self.know(kind, value)
+        return self._name(kind, value)
+
     def hide(self, text: str, *, keep: Iterable[str] = ()) -> str:
         exposed = _without(text, (*self._keep, *keep))
-        folded = aligned(exposed)
-        entities = [
-            Entity(kind, start, end, text[start:end])
+        folded, entities = aligned(exposed), find_entities(exposed)
+        found: list[_Found] = [
+            (kind, start, end)
             for value, kind in self._known.items()
-            for start, end in _occurrences(folded, value)
+            for start, end in (_mentions(folded, value) if kind == "recipient" else _occurrences(folded, value))
         ]
-        return _replace(text, entities + find_entities(exposed), self._name)
+        found += (entity[:3] for entity in entities)
+        found += (("recipient", *span) for span in recipient_spans(exposed, entities))
+        return _replace(text, found, self._name)
+
+    def value_of(self, placeholder: str, kind: Detail) -> str | None:
+        """What a placeholder stands for, ready to store; None unless it was given out for a detail of this kind."""
+        held, value = self._values.get(placeholder.strip(), (None, ""))
+        if held != kind:
+            return None
+        return one_line(value) if kind == "address" else narrow(value)
 
     def reveal(self, text: str) -> str:
         """Put the values back. A placeholder that was never given out stays as it is."""
@@ -68,28 +100,31 @@ class Placeholders:
         """Put the values back in their masked form."""
         return self._restore(text, _masked)
 
-    def _name(self, entity: Entity) -> str:
-        kind = entity.kind
-        identity = kind, _phone_digits(entity.text) if kind == "phone" else "".join(aligned(entity.text).split())
+    def _name(self, kind: Detail, value: str) -> str:
+        identity = kind, _phone_digits(value) if kind == "phone" else "".join(aligned(value).split())
         if identity not in self._names:
             name = f"<{kind}_{1 + sum(other == kind for other, _ in self._names)}>"
             self._names[identity] = name
-            self._values[name] = kind, entity.text
+            self._values[name] = kind, value
         return self._names[identity]
 
-    def _restore(self, text: str, form: Callable[[Kind, str], str]) -> str:
+    def _restore(self, text: str, form: Callable[[Detail, str], str]) -> str:
         return _PLACEHOLDER.sub(lambda name: form(*self._values[name[0]]) if name[0] in self._values else name[0], text)
 
 
-def _masked(kind: Kind, value: str) -> str:
+def _masked(kind: Detail, value: str) -> str:
+    if kind == "recipient":
+        return value[:1] + _STARS
     if kind == "phone":
         return mask_phone(value)
     if kind == "address":
-        return mask_address(value)
+        return mask_address(one_line(value))
     if kind == "email":
         name, _, domain = narrow(value).partition("@")
         return f"{name[:1] if len(name) > 1 else ''}{_STARS}@{domain}"
-    return "****" + narrow(value)[-4:]
+    # The last four characters of a security code or a passport number are too much of it.
+    compact = narrow(value).replace(" ", "")
+    return "****" + (compact[-4:] if len(compact) >= 13 else "")
 
 
 def _phone_digits(value: str) -> str:
@@ -107,6 +142,12 @@ def _occurrences(folded: str, value: str) -> Iterator[tuple[int, int]]:
         start = folded.find(value, end)
 
 
+def _mentions(folded: str, name: str) -> Iterator[tuple[int, int]]:
+    """Where a person's name stands whole, and not inside a longer word."""
+    if len(name) >= _SHORTEST_NAME and name in folded:
+        yield from (found.span() for found in re.finditer(rf"(?<![a-z]){re.escape(name)}(?![a-z])", folded))
+
+
 def _without(text: str, keep: Iterable[str]) -> str:
     """The text with the kept strings struck out, so that no rule finds them. Offsets stay."""
     spans = [span for value in keep for span in _occurrences(aligned(text), aligned(value))]
@@ -118,12 +159,12 @@ def _without(text: str, keep: Iterable[str]) -> str:
     return "".join(characters)
 
 
-def _replace(text: str, entities: list[Entity], form: Callable[[Entity], str]) -> str:
+def _replace(text: str, found: Sequence[_Found], form: Callable[[Detail, str], str]) -> str:
     pieces: list[str] = []
     position = 0
-    for kind, start, end, _ in sorted(entities, key=lambda entity: (entity.start, -entity.end)):
+    for kind, start, end in sorted(found, key=lambda one: (one[1], -one[2])):
         start = max(start, position)
         if start < end:
-            pieces += text[position:start], form(Entity(kind, start, end, text[start:end]))
+            pieces += text[position:start], form(kind, text[start:end])
             position = end
     return "".join(pieces) + text[position:]

@@ -3,7 +3,7 @@
 from memory.business.actions import Action, ActionItem
 from memory.business.assessment import Ledger, Refusal
 from memory.business.records import Order, Product
-from memory.text.masking import mask
+from memory.text.masking import redact
 from nodes.replies.orders import brief_goods
 from nodes.replies.voice import Voice
 
@@ -14,7 +14,7 @@ def proposal_text(voice: Voice, action: Action, order: Order) -> str:
     amount = voice.money(abs(action.amount), action.currency)
     match action.kind:
         case "refund":
-            reason = mask(action.reason or "", keep=[order.order_id]).rstrip("。.")
+            reason = redact(action.reason or "", keep=[order.order_id]).rstrip("。.")
             goods = voice.goods(action.items)
             what = voice("proposal.refund", order=order.order_id, goods=goods, amount=amount, reason=reason)
             what = voice.sentences(what, voice("proposal.discounted") if _is_discounted(action, order) else "")

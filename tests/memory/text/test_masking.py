@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.text.masking import Placeholders, mask, mask_address, mask_phone
+from memory.text.masking import Placeholders, mask, mask_address, mask_phone, redact
 
 HOME = "湖南省长沙市岳麓区枫林路88号"
 
@@ -82,3 +82,36 @@ def test_a_phone_is_hidden_whatever_comes_before(before, after):
     hidden = placeholders.hide(text)
     assert "13712345678" not in hidden + mask(text)
     assert placeholders.reveal(hidden) == text
+
+
+def test_no_part_of_a_cards_expiry_or_code_shows():
+    assert mask("4111 1111 1111 1111 09/28 737") == "****1111 ****"
+    assert mask("4111111111111111, exp 09/28, cvc 737") == "****1111, exp ****, cvc ****"
+
+
+@pytest.mark.parametrize(
+    ("reason", "quoted"),
+    [
+        ("it broke, ring +44 20 7946 0958 or lin@example", "it broke, ring *** or ***"),
+        (f"坏了，电话13712345678，我在{HOME}", "坏了，电话***，我在***"),
+        ("charged twice on 4111 1111 11", "charged twice on ***"),
+        (
+            "20240815001 came on 2024-08-17 with 2 of 300 missing",
+            "20240815001 came on 2024-08-17 with 2 of 300 missing",
+        ),
+    ],
+)
+def test_a_quoted_reason_shows_no_detail_even_one_cut_short(reason, quoted):
+    assert redact(reason, keep=["20240815001"]) == quoted
+
+
+def test_a_model_can_point_at_an_address_a_recipient_and_a_phone():
+    placeholders = Placeholders()
+    assert placeholders.stand_in("recipient", "Ann") == "<recipient_1>"
+    assert placeholders.hide("Ann cannot take it") == "<recipient_1> cannot take it"
+    pasted = "收件人：何青\n手机：13912345678\n所在地区：南京市玄武区\n详细地址：云杉路6号"
+    assert placeholders.hide(pasted) == "收件人：<recipient_2>\n手机：<phone_1>\n<address_1>"
+    assert placeholders.value_of("<address_1>", "address") == "南京市玄武区云杉路6号"
+    assert placeholders.value_of("<recipient_2>", "recipient") == "何青"
+    assert placeholders.value_of("<phone_1>", "phone") == "13912345678"
+    assert [placeholders.value_of(other, "address") for other in ("<phone_1>", "<address_2>")] == [None, None]
