@@ -9,7 +9,7 @@ from changke.store import Store
 from memory.business.policy import Policy, load_policy
 from memory.business.shop import OwnTables, Shop
 from memory.errors import BadSetting
-from memory.text.embeddings import Embedder, LocalEmbedder, NoEmbedder, OpenAIEmbedder
+from memory.text.embeddings import Embedder, LocalEmbedder, NoEmbedder, OpenAIEmbedder, OwnEmbedder
 from memory.text.tokens import TokenCounter
 from nodes.language.reader import Reader
 from nodes.model import Assistant, ModelOptions
@@ -67,10 +67,12 @@ def shop_for(store: Store) -> Shop:
 
 
 def embedder_for(settings: Settings) -> Embedder:
+    if not isinstance(settings.embeddings, str):
+        return OwnEmbedder(settings.embeddings)
     if settings.embeddings == "off":
         return NoEmbedder()
     if settings.embeddings == "local":
-        return LocalEmbedder(cache_folder())
+        return LocalEmbedder(cache_folder(), str(settings.hf_endpoint or ""))
     if settings.openai_api_key is None:
         raise BadSetting("CHANGKE_EMBEDDINGS=openai needs OPENAI_API_KEY")
     key = settings.openai_api_key.get_secret_value()

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from changke.demo import stock_demo_shop
+from changke.postgres.embedded import EmbeddedPostgres
 from changke.settings import Settings
+from changke.store import is_embedded
 from changke.webhook import TicketWebhook
 from memory.business.knowledge import index_knowledge
 from memory.business.shop import OwnTables
@@ -50,12 +52,20 @@ def standing_jobs(services: Services, settings: Settings) -> list[Job]:
         Job("idle facts", lambda: services.assistant.extract_idle_facts(clock.now() - lifetimes.task), idle_check),
         Job("expiry", expire, idle_check),
     ]
+    if is_embedded(settings):
+        postgres = EmbeddedPostgres(settings.home)
+        jobs.append(Job("database", lambda: revive(postgres), 1))
     if not isinstance(services.shop, OwnTables):
         jobs.append(Job("case reports", services.outbox.report_next_case, 1))
     if settings.webhook_url and settings.webhook_secret:
         webhook = TicketWebhook(database, clock, str(settings.webhook_url), settings.webhook_secret.get_secret_value())
         jobs.append(Job("webhook", webhook.send_next, 1))
     return jobs
+
+
+def revive(postgres: EmbeddedPostgres) -> None:
+    if postgres.revive():
+        log.warning("the embedded database had gone down, and was started again")
 
 
 def send_next_action(services: Services) -> bool:

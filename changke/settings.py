@@ -16,10 +16,11 @@ from memory.errors import BadSetting
 from memory.session.expiry import Lifetimes
 
 if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
     from langchain_core.language_models import BaseChatModel
 else:
     # LangChain is slow to import, so `_is_a_model` does that only when it is given an object.
-    BaseChatModel = Any
+    BaseChatModel = Embeddings = Any
 
 Seconds = Annotated[float, Field(gt=0, le=10**9)]
 Days = Annotated[float, Field(ge=0, le=36500)]
@@ -59,8 +60,9 @@ class Settings(BaseSettings):
     keep_turns: int = Field(default=3, ge=0)
     top_k: int = Field(default=4, ge=0)
     tokenizer: str = "o200k_base"
-    embeddings: Literal["local", "openai", "off"] = "local"
+    embeddings: Literal["local", "openai", "off"] | Embeddings = "local"
     embedding_model: str = "text-embedding-3-small"
+    hf_endpoint: HttpUrl | None = Field(default=None, validation_alias=AliasChoices("hf_endpoint"))
 
     session_ttl: Seconds = 1800
     session_days: Days = 7
@@ -94,6 +96,13 @@ class Settings(BaseSettings):
         if not isinstance(model, Runnable):
             raise ValueError("give a model's name, or a LangChain chat model")
         return model
+
+    @field_validator("embeddings")
+    @classmethod
+    def _can_embed(cls, embeddings: object) -> object:
+        if embeddings not in ("local", "openai", "off") and not hasattr(embeddings, "embed_documents"):
+            raise ValueError("give local, openai or off, or a LangChain Embeddings object")
+        return embeddings
 
     @field_validator("guests")
     @classmethod
@@ -149,4 +158,4 @@ def load_settings(**given: Any) -> Settings:
 
 def _variable(location: tuple[int | str, ...]) -> str:
     name = str(location[0]).upper() if location else "SETTINGS"
-    return name if name.startswith("OPENAI_") else f"CHANGKE_{name}"
+    return name if name.startswith(("OPENAI_", "HF_")) else f"CHANGKE_{name}"

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,6 +10,7 @@ from psycopg.conninfo import make_conninfo
 from psycopg.sql import SQL, Identifier
 
 from changke.postgres.binaries import client_program
+from changke.postgres.dumps import fitted
 from memory.db.database import connect, parse_url
 from memory.db.migrate import LOCK, migrate, missing_from, script_of
 from memory.errors import Conflict, DatabaseUnavailable, InvalidInput
@@ -70,9 +70,7 @@ def restore(admin_url: str, path: Path | str, *, service_url: str | None = None,
         _read(archive, "--no-owner", "--no-privileges", "--no-comments", f"--file={dump}")
         with dump.open("rb") as source, script.open("wb") as target:
             target.write(f"SELECT pg_advisory_xact_lock{LOCK};{_DROP_OURS}".encode())
-            # Servers before 17 lack this setting, which the script's head sets.
-            target.write(source.read(4096).replace(b"SET transaction_timeout = 0;", b"", 1))
-            shutil.copyfileobj(source, target)
+            target.writelines(fitted(source, admin_url))
             target.write(f"RESET search_path; RESET check_function_bodies;\n{upgrade}".encode())
         strictly = ("--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")
         _run_on(admin_url, "psql", *strictly, f"--file={script}")

@@ -57,6 +57,8 @@ class EmbeddedPostgres:
         self.home = Path(home).expanduser().resolve()
         self._folder = self.home / "postgres"
         self._data = self._folder / "data"
+        # Tells a stop that was asked for from a crash or a kill.
+        self._stop_mark = self._folder / "stopped"
         self.log = self._folder / "server.log"
         self._sockets = _socket_folder(self._folder)
 
@@ -86,10 +88,20 @@ class EmbeddedPostgres:
             with connect(self._url(_ADMIN, "postgres")) as conn:
                 conn.execute(SQL("DROP DATABASE IF EXISTS {} WITH (FORCE)").format(Identifier(name)))
 
+    def revive(self) -> bool:
+        """Start a server that went down without `stop`. True if it had to be started."""
+        if not self._has_died():
+            return False
+        with self._exclusively():
+            if died := self._has_died():
+                self._start()
+        return died
+
     def stop(self) -> None:
         if not os.path.lexists(self._folder):
             return
         with self._exclusively():
+            self._stop_mark.touch()
             if self._server_is_alive():
                 self._run("pg_ctl", "stop", "--pgdata", self._data, "--mode=fast", f"--timeout={_START_SECONDS}")
             if self._sockets != self._folder:
@@ -118,6 +130,7 @@ class EmbeddedPostgres:
             )
         account.own_private_folder(self._folder)
         account.own_private_folder(self._sockets)
+        self._stop_mark.unlink(missing_ok=True)
         deadline = time.monotonic() + _START_SECONDS
         while not self.running:
             if not self._server_is_alive():
@@ -154,6 +167,9 @@ class EmbeddedPostgres:
             if not conn.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone():
                 conn.execute(SQL("CREATE DATABASE {} TEMPLATE {}").format(Identifier(name), Identifier(template)))
                 conn.execute(SQL("REVOKE TEMPORARY ON DATABASE {} FROM PUBLIC").format(Identifier(name)))
+
+    def _has_died(self) -> bool:
+        return self._data.exists() and not self._server_is_alive() and not self._stop_mark.exists()
 
     def _server_is_alive(self) -> bool:
         try:

@@ -24,6 +24,7 @@ def migrate(admin_url: str, *, service_url: str | None = None) -> list[str]:
     role = _role_of(service_url) if service_url and service_url != admin_url else None
     with connect(admin_url) as conn:
         try:
+            _check_pgvector(conn)
             if not pending(conn) and _has_rights(conn, role):
                 return []
             conn.execute("SELECT pg_advisory_lock(%s, %s)", LOCK)
@@ -100,6 +101,27 @@ def _require_pgvector(conn: Connection) -> None:
             "This role may not enable pgvector. Run CREATE EXTENSION vector in the database as a superuser, "
             "or set CHANGKE_ADMIN_DATABASE_URL to a role that may."
         ) from None
+    _check_pgvector(conn)
+
+
+def _check_pgvector(conn: Connection) -> None:
+    """Refuses an enabled pgvector whose `halfvec` type, which holds every vector, cannot be used."""
+    found = conn.execute(
+        """SELECT extversion AS version, extnamespace::regnamespace::text AS schema, to_regtype('halfvec') AS halfvec
+           FROM pg_extension WHERE extname = 'vector'"""
+    ).fetchone()
+    if found is None:
+        return
+    if tuple(map(int, found["version"].split(".")[:2])) < (0, 7):
+        raise BadSetting(
+            f"Changke needs pgvector 0.7 or later, and this database has {found['version']}. "
+            "Install a newer one, and run ALTER EXTENSION vector UPDATE."
+        )
+    if found["halfvec"] is None:
+        raise BadSetting(
+            f"pgvector is in the schema {found['schema']}, which this role does not see. "
+            "Add it to the database's search_path, and grant USAGE on it."
+        )
 
 
 def _has_rights(conn: Connection, role: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""Turning text into vectors: by a local model, by an OpenAI-compatible endpoint, or not at all."""
+"""Turning text into vectors: by a local model, by a provider's, or not at all."""
 
 import hashlib
 import logging
@@ -7,11 +7,16 @@ import time
 from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from http import HTTPStatus
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from langchain_core.embeddings import Embeddings
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +30,8 @@ _REMOTE_PAUSE_SECONDS = 30.0
 # The smallest limits among common providers.
 _REMOTE_BATCH = 10
 _REMOTE_CHARACTERS = 2000
+_SHORTEST_CUT = 64
+_PROBE = "."
 
 
 class Embedder(Protocol):
@@ -126,51 +133,41 @@ class _BackgroundEmbedder(ABC):
 
 
 class LocalEmbedder(_BackgroundEmbedder):
-    """Multilingual MiniLM on this machine, downloaded into `cache` at first use."""
+    """Multilingual MiniLM on this machine, downloaded into `cache` at first use, from Hugging Face or its `mirror`."""
 
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, cache: Path, mirror: str | None = None) -> None:
         super().__init__("paraphrase-multilingual-MiniLM-L12-v2-int8")
         self._folder = cache / "models" / self.name
+        self._mirror = mirror
 
     def _load(self) -> Encode:
         from memory.text.minilm import MiniLM
 
-        return MiniLM(self._folder).encode
+        return MiniLM(self._folder, self._mirror).encode
 
 
-class OpenAIEmbedder(_BackgroundEmbedder):
-    """Any OpenAI-compatible endpoint. Personal details are masked before they leave."""
+class _ProviderEmbedder(_BackgroundEmbedder):
+    """A LangChain model, which may be remote, slow or down. Personal details are masked before they reach it."""
 
-    def __init__(self, model: str, api_key: str, base_url: str | None = None) -> None:
-        # A digest, because an address may hold a password and the name is stored.
-        endpoint = hashlib.sha256((base_url or "").rstrip("/").encode()).hexdigest()[:8]
-        super().__init__(f"{model}@{endpoint}")
-        self._model, self._api_key, self._base_url = model, api_key, base_url
-        self._paused_until = 0.0
-        self._dimension = 0
+    _paused_until = 0.0
+    _dimension = 0
+
+    @abstractmethod
+    def _client(self) -> "Embeddings": ...
 
     def _load(self) -> Encode:
-        from langchain_openai import OpenAIEmbeddings
-
         from memory.text.masking import mask
 
-        client = OpenAIEmbeddings(
-            model=self._model,
-            openai_api_key=lambda: self._api_key,
-            openai_api_base=self._base_url,
-            check_embedding_ctx_length=False,
-            chunk_size=_REMOTE_BATCH,
-            request_timeout=_REMOTE_SECONDS,
-            max_retries=0,
-        )
+        client = self._client()
 
         def encode(texts: list[str]) -> Vectors | None:
             if time.monotonic() < self._paused_until:
                 return None
             # Endpoints refuse empty text.
-            masked = [mask(text)[:_REMOTE_CHARACTERS].strip() or "." for text in texts]
+            masked = [mask(text)[:_REMOTE_CHARACTERS].strip() or _PROBE for text in texts]
+            batches = (masked[start : start + _REMOTE_BATCH] for start in range(0, len(masked), _REMOTE_BATCH))
             try:
-                return self._checked(client.embed_documents(masked), len(texts))
+                return np.concatenate([self._batch(client, batch) for batch in batches])
             except Exception as error:
                 # Turns must not each wait on an endpoint that is down. The error's text may quote the customer.
                 self._paused_until = time.monotonic() + _REMOTE_PAUSE_SECONDS
@@ -179,12 +176,80 @@ class OpenAIEmbedder(_BackgroundEmbedder):
 
         return encode
 
-    def _checked(self, rows: list[list[float]], count: int) -> Vectors:
-        vectors = np.array(rows, np.float32)
+    def _batch(self, client: "Embeddings", texts: list[str]) -> Vectors:
+        vectors = self._unless_refused(client, texts)
+        return np.concatenate([self._alone(client, text) for text in texts]) if vectors is None else vectors
+
+    def _alone(self, client: "Embeddings", text: str) -> Vectors:
+        """The vector of as much of the text as the model takes, or of nothing if it refuses even the start."""
+        while (vectors := self._unless_refused(client, [text])) is None:
+            if len(text) <= _SHORTEST_CUT:
+                return self._call(client, [_PROBE])
+            text = text[: len(text) // 2]
+        return vectors
+
+    def _unless_refused(self, client: "Embeddings", texts: list[str]) -> Vectors | None:
+        """None if these texts fail and a short one works. Providers share no error that means "too long"."""
+        try:
+            return self._call(client, texts)
+        except Exception as error:
+            if isinstance(error, TimeoutError) or getattr(error, "status_code", None) == HTTPStatus.TOO_MANY_REQUESTS:
+                raise
+        self._call(client, [_PROBE])
+        return None
+
+    def _call(self, client: "Embeddings", texts: list[str]) -> Vectors:
+        rows: Future[list[list[float]]] = Future()
+
+        def ask() -> None:
+            try:
+                rows.set_result(client.embed_documents(texts))
+            except Exception as error:
+                rows.set_exception(error)
+
+        # A daemon, so that a call that hangs holds up neither the turn nor the process's exit.
+        threading.Thread(target=ask, name="embed", daemon=True).start()
+        vectors = np.array(rows.result(_REMOTE_SECONDS), np.float32)
         self._dimension = self._dimension or vectors.shape[1]
-        if vectors.shape != (count, self._dimension) or not vectors.size or not np.isfinite(vectors).all():
+        if vectors.shape != (len(texts), self._dimension) or not vectors.size or not np.isfinite(vectors).all():
             raise ValueError("not one finite vector a text, of the size that the endpoint gave before")
         return vectors
+
+
+class OpenAIEmbedder(_ProviderEmbedder):
+    """Any OpenAI-compatible endpoint."""
+
+    def __init__(self, model: str, api_key: str, base_url: str | None = None) -> None:
+        # A digest, because an address may hold a password and the name is stored.
+        endpoint = hashlib.sha256((base_url or "").rstrip("/").encode()).hexdigest()[:8]
+        super().__init__(f"{model}@{endpoint}")
+        self._model, self._api_key, self._base_url = model, api_key, base_url
+
+    def _client(self) -> "Embeddings":
+        from langchain_openai import OpenAIEmbeddings
+
+        return OpenAIEmbeddings(
+            model=self._model,
+            openai_api_key=lambda: self._api_key,
+            openai_api_base=self._base_url,
+            check_embedding_ctx_length=False,
+            # Only ends a call that was already given up.
+            request_timeout=2 * _REMOTE_SECONDS,
+            max_retries=0,
+        )
+
+
+class OwnEmbedder(_ProviderEmbedder):
+    """A caller's own LangChain `Embeddings`. Its class and its model's name, if it has one, name the vector space."""
+
+    def __init__(self, embeddings: "Embeddings") -> None:
+        names = (getattr(embeddings, field, None) for field in ("model", "model_name", "model_id"))
+        model = next((name for name in names if isinstance(name, str)), "")
+        super().__init__(f"{model}@{type(embeddings).__name__}")
+        self._embeddings = embeddings
+
+    def _client(self) -> "Embeddings":
+        return self._embeddings
 
 
 def space_of(embedder: Embedder, vectors: Vectors) -> str:
@@ -194,5 +259,5 @@ def space_of(embedder: Embedder, vectors: Vectors) -> str:
 
 def current_space(embedder: Embedder) -> str | None:
     """The space that the embedder works in, or None while it cannot. Free after the first call."""
-    probe = embedder.embed(["."])
+    probe = embedder.embed([_PROBE])
     return None if probe is None else space_of(embedder, probe)

@@ -90,3 +90,18 @@ def test_a_backup_does_not_overwrite_another_kind_of_file(urls, tmp_path):
     assert orders.read_text() == "order_id"
     with pytest.raises(InvalidInput, match="Cannot write"):
         backup(urls.admin, tmp_path / "missing" / "shop.dump")
+
+
+def test_pgvector_may_live_in_a_schema_of_its_own_on_either_side(archive, urls, postgres, tmp_path):
+    name = f"apart_{uuid.uuid4().hex}"
+    apart = postgres.ensure(name)
+    with connect(apart.admin) as conn:
+        conn.execute("CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions")
+        conn.execute(f"ALTER DATABASE {name} SET search_path = public, extensions")
+    restore(apart.admin, archive, service_url=apart.service)
+    add(apart.service, "extensions.halfvec")
+    backup(apart.admin, tmp_path / "apart.dump")
+    plain = postgres.ensure(f"plain_{name}")
+    for target in (apart, plain):
+        restore(target.admin, tmp_path / "apart.dump", service_url=target.service, replace=True)
+        assert stored(target.service) == {AWKWARD, "extensions.halfvec"}

@@ -8,10 +8,12 @@ import psutil
 import psycopg
 import pytest
 
+from changke import open_agent
 from changke.postgres import binaries
 from changke.postgres.embedded import EmbeddedPostgres
 from memory.db.database import connect
 from memory.errors import BadSetting, DatabaseUnavailable
+from tests.support.service import eventually
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -146,3 +148,16 @@ def test_without_postgres_the_error_says_why(tmp_path, monkeypatch, installer, r
         (tmp_path / "conda").chmod(0o700)
     with pytest.raises(DatabaseUnavailable, match=reason):
         binaries.postgres_programs()
+
+
+def test_a_running_agent_brings_a_killed_server_back_but_not_a_stopped_one(own_postgres):
+    pid_file = own_postgres.home / "postgres/data/postmaster.pid"
+    with open_agent(home=own_postgres.home, embeddings="off") as agent:
+        killed = psutil.Process(int(pid_file.read_text().split()[0]))
+        killed.kill()
+        eventually(lambda: not own_postgres.running)
+        eventually(lambda: own_postgres.running)
+        assert agent.chat("u1", "hello").answer
+        own_postgres.stop()
+        assert not own_postgres.revive()
+        assert not own_postgres.running

@@ -83,3 +83,17 @@ def test_a_failed_migration_leaves_no_trace_and_can_be_run_again(urls, tmp_path,
         migrate(urls.admin)
     script.write_text("CREATE TABLE next ();")
     assert migrate(urls.admin) == ["9000_next"]
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ("UPDATE pg_extension SET extversion = '0.6.2' WHERE extname = 'vector'", r"0\.7 or later.*0\.6\.2"),
+        ("CREATE SCHEMA apart; ALTER EXTENSION vector SET SCHEMA apart", "apart.*search_path"),
+    ],
+)
+def test_a_pgvector_that_cannot_be_used_is_named_at_start(empty, change, complaint):
+    with connect(empty.admin) as conn:
+        conn.execute(f"CREATE EXTENSION vector; {change}")
+    with pytest.raises(BadSetting, match=complaint):
+        migrate(empty.admin, service_url=empty.service)

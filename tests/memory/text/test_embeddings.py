@@ -7,20 +7,33 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
+from langchain_core.embeddings import Embeddings
 
-from memory.text.embeddings import LocalEmbedder, OpenAIEmbedder
+from changke import assembly
+from changke.backend.shop_client import ShopClient
+from changke.settings import load_settings
+from memory.errors import BadSetting
+from memory.text import embeddings
+from memory.text.embeddings import LocalEmbedder, OpenAIEmbedder, OwnEmbedder
+from tests.support.socks import socks_proxy
 
 
 @pytest.fixture
 def endpoint():
     class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.seen.append(self.path)
+            self.send_error(404)
+
+        do_HEAD = do_GET
+
         def do_POST(self):
             texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
             server.seen += texts
-            self.send_response(server.status)
+            self.send_response(server.too_long if max(map(len, texts)) > 600 else server.status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
-            rows = [{"index": index, "embedding": [3.0, 4.0]} for index in range(len(texts))]
+            rows = [{"index": index, "embedding": [3.0, 4.0 * text.count("谢谢")]} for index, text in enumerate(texts)]
             self.wfile.write(json.dumps({"data": rows}).encode())
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
@@ -86,15 +99,90 @@ def test_an_endpoint_gets_masked_text_once(endpoint):
     assert "13800138000" not in sent
 
 
-def test_a_failing_endpoint_is_left_alone_for_a_while(endpoint):
-    endpoint.status = 500
+@pytest.mark.parametrize(("status", "sent"), [(500, ["one", "."]), (429, ["one"])])
+def test_a_failing_endpoint_is_left_alone_for_a_while(endpoint, status, sent):
+    endpoint.status = status
     model = OpenAIEmbedder("small", "key", endpoint.url)
     assert model.wait(60)
     assert model.embed(["one"]) is None
     assert model.embed(["two"]) is None
-    assert endpoint.seen == ["one"]
+    assert endpoint.seen == sent
 
 
 def test_names_tell_models_and_endpoints_apart(endpoint):
     choices = [("small", None), ("large", None), ("small", endpoint.url)]
     assert len({OpenAIEmbedder(model, "key", url).name for model, url in choices}) == 3
+
+
+@pytest.mark.parametrize("status", [400, 413, 500])
+def test_a_text_that_is_too_long_is_cut_and_holds_up_no_other(endpoint, status):
+    endpoint.too_long = status
+    model = OpenAIEmbedder("small", "key", endpoint.url)
+    assert model.wait(60)
+    assert np.allclose(model.embed(["短", "谢谢" + "长" * 3000, "谢谢"]), [[1, 0], [0.6, 0.8], [0.6, 0.8]])
+    assert model.embed(["next"]) is not None
+
+
+def test_embeddings_use_a_socks_proxy_and_the_back_end_and_webhook_go_direct(endpoint, monkeypatch):
+    with socks_proxy(monkeypatch, endpoint.url) as tunnels:
+        assert ShopClient(endpoint.url, "s" * 32, 30).request("GET", "/orders").status == 404
+        assert not tunnels
+        model = OpenAIEmbedder("small", "key", endpoint.url)
+        assert model.wait(60)
+        assert model.embed(["one"]) is not None
+        assert tunnels
+
+
+def test_the_model_is_asked_of_the_mirror_in_dot_env_through_a_socks_proxy(endpoint, monkeypatch, tmp_path):
+    for name in ("HF_ENDPOINT", "HF_HUB_OFFLINE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    monkeypatch.setattr(assembly, "cache_folder", lambda: tmp_path)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".env").write_text(f"HF_ENDPOINT={endpoint.url}/\n")
+    with socks_proxy(monkeypatch, endpoint.url) as tunnels:
+        assert not assembly.embedder_for(load_settings()).wait(60)
+    assert tunnels
+    assert any(path.startswith("/v1/sentence-transformers/") for path in endpoint.seen)
+
+
+class Own(Embeddings):
+    model = "tiny"
+
+    def __init__(self):
+        self.seen, self.answering = [], threading.Event()
+
+    def embed_documents(self, texts):
+        self.seen += texts
+        self.answering.wait()
+        return [[3.0, 4.0] for _ in texts]
+
+    def embed_query(self, text):
+        raise NotImplementedError
+
+
+def test_an_agent_takes_any_langchain_embeddings_and_masks_what_it_sends(open_shop):
+    own = Own()
+    own.answering.set()
+    embedder = open_shop(embeddings=own).agent.services.embedder
+    assert embedder.wait(60)
+    assert np.allclose(embedder.embed(["ring 13800138000"]), [[0.6, 0.8]])
+    assert "ring 138****8000" in own.seen
+    assert embedder.name == "tiny@Own"
+
+
+def test_own_embeddings_that_hang_are_given_up_and_left_alone(monkeypatch, caplog):
+    monkeypatch.setattr(embeddings, "_REMOTE_SECONDS", 0.05)
+    own = Own()
+    model = OwnEmbedder(own)
+    assert model.wait(60)
+    assert model.embed(["one"]) is None
+    own.answering.set()
+    assert model.embed(["two"]) is None
+    assert "TimeoutError" in caplog.text
+
+
+@pytest.mark.parametrize("given", ["remote", object()])
+def test_what_cannot_embed_is_refused(given):
+    with pytest.raises(BadSetting, match="CHANGKE_EMBEDDINGS"):
+        load_settings(embeddings=given)

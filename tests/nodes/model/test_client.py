@@ -3,12 +3,9 @@
 import asyncio
 import json
 import logging
-import socket
-import socketserver
 import threading
 import time
 from contextlib import ExitStack, closing
-from urllib.parse import urlsplit
 
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
@@ -24,6 +21,7 @@ from nodes.model.client import ModelClient, Request
 from nodes.model.faults import CallFailed
 from nodes.model.options import ModelOptions
 from tests.support.scripted_model import Reply
+from tests.support.socks import socks_proxy
 
 
 @pytest.fixture
@@ -152,30 +150,8 @@ def test_a_model_that_cannot_be_called_is_refused_at_start(open_shop, settings):
 
 @pytest.mark.parametrize("scheme", ["socks5", "socks"])
 def test_requests_go_through_a_socks_proxy(open_shop, scripted_model, monkeypatch, scheme):
-    tunnels = []
-
-    class Socks(socketserver.BaseRequestHandler):
-        def handle(self):
-            for answer in (b"\5\0", b"\5\0\0\1" + bytes(6)):
-                self.request.recv(512)
-                self.request.sendall(answer)
-            with socket.create_connection(("127.0.0.1", urlsplit(scripted_model.url).port)) as endpoint:
-                tunnels.append(endpoint)
-                threading.Thread(target=relay, args=(endpoint, self.request), daemon=True).start()
-                relay(self.request, endpoint)
-
-    def relay(source, sink):
-        while data := source.recv(65536):
-            sink.sendall(data)
-
     scripted_model.default = {"ok": True}
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
-        proxy.daemon_threads = True
-        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
-        for name in ("no_proxy", "NO_PROXY", "http_proxy", "HTTP_PROXY"):
-            monkeypatch.delenv(name, raising=False)
-        monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+    with socks_proxy(monkeypatch, scripted_model.url, scheme) as tunnels:
         shop = open_shop(openai_api_key="test", openai_base_url=scripted_model.url, model_timeout=60)
         assert "answered" in shop.agent.services.assistant.check()
-        proxy.shutdown()
     assert tunnels
