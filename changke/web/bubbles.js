@@ -1,8 +1,10 @@
 // Messages, as both pages draw them.
 
+import { productCards } from "./cards.js";
 import { h } from "./dom.js";
 import { moment } from "./format.js";
 import { icon } from "./icons.js";
+import { photoStrip } from "./photos.js";
 import { t } from "./words.js";
 
 const PAUSE_MS = 15 * 60_000;
@@ -10,17 +12,20 @@ const NEAR_THE_END_PX = 80;
 
 /** Messages as `bubble` takes them, with a time on the first and on each that follows a pause. */
 export const withTimes = (messages) =>
-  messages.map(({ id, role, name, text, at }, index) => {
-    const followsPause = index === 0 || new Date(at) - new Date(messages[index - 1].at) > PAUSE_MS;
-    return { id, role, name, text, at, followsPause };
+  messages.map((message, index) => {
+    const followsPause = index === 0 || new Date(message.at) - new Date(messages[index - 1].at) > PAUSE_MS;
+    return { ...message, followsPause };
   });
 
-export function bubble({ role, name, text, at, followsPause, sources }, ...below) {
+export function bubble({ role, name, text, at, followsPause, attachments, reply }, ...below) {
+  const { sources, products } = reply ?? {};
   return h(
     `li.message.${role}`,
     followsPause && h("time.pause", { datetime: at }, moment(at)),
     h("span.speaker", t(`speaker.${role}`), role === "staff" && name && ` · ${name}`),
-    h("p.bubble", { title: at && moment(at), dir: "auto" }, text || typing()),
+    photoStrip(attachments),
+    (text || role === "assistant") && h("p.bubble", { title: at && moment(at), dir: "auto" }, text || typing()),
+    productCards(products),
     sources?.length && h("ul.sources", { "aria-label": t("chat.sources") }, sources.map(source)),
     below,
   );

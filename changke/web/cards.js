@@ -1,8 +1,9 @@
-// Orders, actions, cases and earlier conversations, as both pages draw them.
+// Orders, products, actions, cases and earlier conversations, as both pages draw them.
 
 import { badge, fields, h } from "./dom.js";
 import { day, moment, money, variant } from "./format.js";
 import { icon } from "./icons.js";
+import { photoStrip } from "./photos.js";
 import { named, t } from "./words.js";
 
 const RETURN_STAGES = ["awaiting_parcel", "in_transit", "received", "settled"];
@@ -49,23 +50,47 @@ function goods(items) {
   return items.length > 0 && h("ul.goods", items.map(line));
 }
 
-function total({ kind, amount, currency }) {
-  if (kind === "change_address") return null;
-  const label = amount < 0 ? "amount_due" : kind === "exchange" && Number(amount) === 0 ? "difference" : "amount_back";
+/** A shop's own task has no order, and moves no money. */
+export const hasAmount = ({ kind, order_id }) => Boolean(order_id) && kind !== "change_address";
+
+const readable = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+
+export const actionName = ({ kind }) => readable(named("action", kind));
+
+/** Any JSON value as words, so that no term of a proposal is left out, not even a 0 or a no. */
+export function inWords(value) {
+  if (typeof value === "boolean") return t(value ? "card.yes" : "card.no");
+  if (Array.isArray(value)) return value.map(inWords).join(", ");
+  if (value?.constructor !== Object) return String(value ?? "");
+  return Object.entries(value).map(([name, part]) => `${name}: ${inWords(part)}`).join("; ");
+}
+
+const detailFields = (details) =>
+  Object.entries(details ?? {}).map(([name, value]) => [readable(named("fact", name)), inWords(value)]);
+
+function total(action) {
+  if (!hasAmount(action)) return null;
+  const { kind, amount, currency } = action;
+  const isSwap = kind === "exchange" || kind === "change_items";
+  const label = amount < 0 ? "amount_due" : isSwap && Number(amount) === 0 ? "difference" : "amount_back";
   return h("p.total", t(`card.${label}`), h("strong", money(Math.abs(amount), currency)));
 }
 
 export function actionCard(action, ...below) {
   return card(
     "action",
-    named("action", action.kind),
+    actionName(action),
     actionBadge(action),
-    goods(action.items),
+    goods(action.items ?? []),
     fields(
       [t("card.order"), action.order_id],
       [t("card.reason"), action.reason],
       [t("card.new_address"), action.address],
+      [t("card.new_recipient"), action.recipient],
+      [t("card.new_phone"), action.phone],
+      ...detailFields(action.details),
     ),
+    photoStrip(action.attachments),
     total(action),
     below,
   );
@@ -83,9 +108,10 @@ export function caseCard(matter, ...below) {
       [t("card.order"), matter.order_id],
       [t("card.reason"), matter.action?.reason],
       [t("card.tracking"), matter.tracking_number],
-      ...Object.entries(matter.details ?? {}).map(([key, value]) => [named("fact", key), value]),
+      ...detailFields(matter.details),
       [t("card.due"), isOpen(matter) && matter.due_at && moment(matter.due_at)],
     ),
+    photoStrip(matter.attachments),
     matter.action && total(matter.action),
     below,
   );
@@ -115,6 +141,15 @@ export function orderCard(order) {
       [t("card.address"), order.address],
     ),
   );
+}
+
+export const productCards = (products) =>
+  products?.length > 0 && h("div.products", { role: "group", "aria-label": t("chat.products") }, products.map(productCard));
+
+function productCard({ title, price, currency, url }) {
+  const about = [h("span", { dir: "auto" }, title), price != null && h("strong", money(price, currency))];
+  if (!/^https?:\/\//i.test(url)) return h("div.product", about);
+  return h("a.product", { href: url, target: "_blank", rel: "noopener noreferrer" }, about, icon("outside"));
 }
 
 export function sessionList(sessions, currentId, onPick) {

@@ -103,7 +103,7 @@ export class Conversation {
 
   #answered(reply) {
     this.unlisted.push({ role: "user", text: this.outgoing.body.message });
-    if (reply.answer) this.unlisted.push({ role: "assistant", text: reply.answer, sources: reply.sources });
+    if (reply.answer) this.unlisted.push({ role: "assistant", text: reply.answer, sources: reply.sources, reply });
     this.transcript.sessionId = reply.session_id;
     if (this.session) Object.assign(this.session, { pending_action: reply.pending_action, handoff: reply.handoff });
     this.reply = reply;

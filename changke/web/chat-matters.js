@@ -1,10 +1,10 @@
 // The strip over the conversation that shows what is still under way: open cases, and actions that wait.
 
 import { get, route } from "./api.js";
-import { actionBadge, actionCard, caseBadge, caseCard, caseName, isOpen, withActions } from "./cards.js";
+import { actionBadge, actionCard, actionName, caseBadge, caseCard, caseName, isOpen, withActions } from "./cards.js";
 import { byId, h, show, showEach } from "./dom.js";
 import { icon } from "./icons.js";
-import { named, t } from "./words.js";
+import { t } from "./words.js";
 
 export const NO_MATTERS = { actions: [], cases: [] };
 
@@ -24,7 +24,7 @@ export function drawMatters({ actions, cases }) {
 }
 
 function summary({ newest, others }) {
-  const name = newest.stage ? caseName(newest) : named("action", newest.kind);
+  const name = newest.stage ? caseName(newest) : actionName(newest);
   return [
     icon("box"),
     h("span.matter-name", h("strong", name), " ", newest.order_id),

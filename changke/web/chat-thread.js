@@ -11,7 +11,7 @@ import { t, wordIn } from "./words.js";
 export function drawThread(conversation, on) {
   const { transcript, unlisted, outgoing, reply, sources } = conversation;
   const choices = outgoing ? [] : (reply?.choices ?? []);
-  const listed = withTimes(transcript.messages).map((message) => ({ ...message, sources: sources.get(message.id) }));
+  const listed = withTimes(transcript.messages).map((message) => ({ ...message, reply: { sources: sources.get(message.id) } }));
   if (choices.length && unlisted.length === 0) listed.push(withoutList(listed.pop(), choices));
   const passing = unlisted.map((message) => withoutList(message, choices));
 

@@ -7,13 +7,18 @@ import { named, t } from "./words.js";
 // Keys such as `promise:ID` share the name of their first part.
 export const factName = (key) => named("fact", key.split(":")[0]);
 
+function fullName({ key, about }) {
+  if (!about) return factName(key);
+  return t("memory.about", { name: factName(key), person: named("person", about.replaceAll(" ", "_")) });
+}
+
 const factValue = ({ key, value }) => (key === "mood" ? named("mood", value) : value);
 
 /** Newest first. `control(fact, row)` may add a button to a row. */
 export function factList({ facts, history }, control) {
   if (facts.length === 0) return h("p.empty", t("memory.nothing"));
   const newestFirst = [...facts].sort((a, b) => new Date(b.created_at) - new Date(a.created_at));
-  const earlierValues = (fact) => history.filter((old) => old.key === fact.key);
+  const earlierValues = (fact) => history.filter((old) => old.key === fact.key && old.about === fact.about);
   return h("ul.facts", newestFirst.map((fact) => factRow(fact, earlierValues(fact), control)));
 }
 
@@ -21,7 +26,7 @@ function factRow(fact, earlier, control) {
   const former = (old) => h("li", h("s", factValue(old)), " ", day(old.created_at));
   const row = h(
     "li.fact",
-    h("span.fact-name", factName(fact.key)),
+    h("span.fact-name", fullName(fact)),
     h(
       "div.fact-body",
       h("span.fact-value", factValue(fact)),

@@ -1,5 +1,6 @@
 // The memory inspector: the last turn's path, and the four things that the agent keeps apart.
 
+import { actionName, hasAmount, inWords } from "./cards.js";
 import { badge, fields, h, show } from "./dom.js";
 import { factList } from "./facts.js";
 import { moment, money, number } from "./format.js";
@@ -61,16 +62,23 @@ function turn({ path, reading, calls, paused }) {
     return h(`span.node.${state}`, { title: `${named("node", name)} · ${t(`inspector.${state}`)}` }, name);
   };
   const graph = h("ol.graph", COLUMNS.map((names) => h("li", names.map(node))));
-  if (!reading?.taken_as) return graph;
+  if (path.length === 0) return graph;
+  const { by, commands = [], ...more } = reading ?? {};
   const notes = [
-    badge(t("inspector.read_as", { topic: named("topic", reading.taken_as) }), "accent"),
-    reading.consent && badge(t("inspector.consent", { consent: named("consent", reading.consent) })),
-    reading.mood && badge(named("mood", reading.mood), "warn"),
+    by && badge(t("inspector.read_by", { reader: named("reader", by) }), "accent"),
+    given(more).map((text) => badge(text)),
     paused && badge(t("inspector.paused"), "warn"),
     calls?.length ? calls.map(modelCall) : badge(t("inspector.no_calls")),
   ];
-  return [graph, h("p.notes", notes)];
+  const command = ({ type, ...rest }) => h("li", h("b", type), given(rest).map((text) => h("span", text)));
+  return [graph, h("p.notes", notes), commands.length > 0 && h("ol.commands", commands.map(command))];
 }
+
+/** Each field that holds something, as "name: value". */
+const given = (record) =>
+  Object.entries(record)
+    .filter(([, value]) => inWords(value) !== "")
+    .map(([name, value]) => `${name}: ${value.constructor === Object ? JSON.stringify(value) : inWords(value)}`);
 
 function modelCall({ purpose, model, tokens, ms, fallback }) {
   const text = `${named("purpose", purpose)} · ${model} · ${number(tokens)} tokens · ${number(ms)} ms`;
@@ -125,13 +133,13 @@ function conversation({ session, pins, summary }) {
 function taskState({ state }) {
   if (!state) return notYet();
   const { pending_action: action, task } = state;
-  const amount = action && action.kind !== "change_address" && ` · ${money(action.amount, action.currency)}`;
+  const amount = action && hasAmount(action) && ` · ${money(action.amount, action.currency)}`;
   const values = {
     user_id: state.user_id,
     selected_order: state.selected_order,
-    task: task && named("topic", task.topic),
+    task: task && named("topic", task.topic ?? task.name ?? inWords(task)),
     awaiting: state.awaiting && named("awaiting", state.awaiting),
-    pending_action: action && [named("action", action.kind), amount],
+    pending_action: action && [actionName(action), amount],
     summary: state.summary && t("inspector.characters", { count: state.summary.length }),
   };
   return fields(...Object.entries(values).map(([key, value]) => [key, value || h("span.unset", "—")]));
