@@ -180,7 +180,7 @@ def _concepts() -> Iterator[tuple[str, str]]:
 
 def _goods() -> Iterator[tuple[str, str]]:
     """The names of goods, and with no concept the words that only hold such a name."""
-    for line in files("nodes.language").joinpath("slots", "data", "goods.txt").read_text("utf-8").splitlines():
+    for line in files("memory.text").joinpath("goods.txt").read_text("utf-8").splitlines():
         names = [] if line.startswith("#") else line.lstrip(" ~!").split()
         for name in names:
             for form in (name, f"{name}s") if name.isascii() else (name,):
