@@ -86,7 +86,8 @@ def _facts(customer: DemoCustomer) -> list[NewFact]:
 
 
 def _add_documents(conn: Connection) -> None:
-    from changke.importers.passages import markdown_sections, to_passages
+    from changke.importers.documents.markup import markdown_sections
+    from changke.importers.passages import to_passages
 
     for path in sorted((_FOLDER / "knowledge").glob("*.md")):
         replace_document(conn, path.name, to_passages(path.name, path.stem, markdown_sections(path.read_text("utf-8"))))

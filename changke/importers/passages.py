@@ -1,14 +1,9 @@
-"""Markdown cut at its headings into passages of plain text, each short enough to be quoted as an answer."""
+"""A document's sections as passages of plain text, each short enough to be quoted as an answer."""
 
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-
-from bs4 import BeautifulSoup
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
-from markdownify import MarkdownConverter
 
 from changke.importers.files import tidy
 from memory.business.knowledge import Passage
@@ -16,12 +11,12 @@ from memory.text.normalize import HAN
 
 # In Latin letters. A Chinese character says about as much as two.
 _LONGEST_PASSAGE = 600
-_LONGEST_HEADING = 60
-_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,50}?---[ \t]*\n")
+# The level of a heading that is only bold, or a question: below any true heading.
+MINOR_HEADING = 7
 _SENTENCE_END = re.compile(r"(?<=[。！？；])|(?<=[.!?] )")
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
-_NOT_CONTENT = ["head", "title", "script", "style", "nav", "noscript", "template", "svg", "button"]
+# Text struck out with a combining stroke, which any format can carry.
+_STRUCK = re.compile("(?:.?[\u0335\u0336])+")
 
 
 @dataclass
@@ -29,40 +24,6 @@ class Section:
     level: int
     heading: str
     paragraphs: list[str] = field(default_factory=list)
-
-
-def markdown_sections(markdown: str) -> list[Section]:
-    """The first section is what stands above any heading."""
-    text = _FRONT_MATTER.sub("", markdown.replace("\r\n", "\n").replace("\r", "\n"))
-    sections = [Section(0, "")]
-    for block in SyntaxTreeNode(_PARSER.parse(text)).children:
-        if block.type == "heading":
-            sections.append(Section(int(block.tag[1]), " ".join(_inline(block).split())))
-        elif _is_bold_line(block):
-            sections.append(Section(7, _inline(block)))
-        elif paragraph := _plain(block).strip():
-            sections[-1].paragraphs.append(paragraph)
-    return sections
-
-
-def html_sections(html: str) -> list[Section]:
-    page = BeautifulSoup(html, "html.parser")
-    title = page.title.get_text(" ", strip=True) if page.title else ""
-    for tag in page(_NOT_CONTENT):
-        tag.extract()
-    for question in page(["summary", "dt"]):
-        question.name = "h6"
-    converter = MarkdownConverter(
-        heading_style="atx", escape_misc=True, table_infer_header=True, wrap=True, wrap_width=None
-    )
-    sections = markdown_sections(converter.convert_soup(page.main or page))
-    if title and not any(section.level == 1 for section in sections):
-        sections[0].level, sections[0].heading = 1, title
-    return sections
-
-
-def html_to_text(html: str) -> str:
-    return "\n".join(text for section in html_sections(html) for text in [section.heading, *section.paragraphs] if text)
 
 
 def to_passages(source: str, fallback_title: str, sections: Sequence[Section]) -> list[Passage]:
@@ -79,7 +40,9 @@ def to_passages(source: str, fallback_title: str, sections: Sequence[Section]) -
         is_leaf = position + 1 == len(sections) or sections[position + 1].level <= section.level
         paragraphs = section.paragraphs or ([section.heading] if section.heading and is_leaf else [])
         heading = tidy(" › ".join([title, *(above.heading for above in trail)]))
-        passages += [Passage(source=source, title=heading, text=tidy(text)) for text in _packed(paragraphs)]
+        passages += [
+            Passage(source=source, title=heading, text=tidy(_STRUCK.sub("", text))) for text in _packed(paragraphs)
+        ]
     return passages
 
 
@@ -89,61 +52,6 @@ def join_lines(lines: Sequence[str]) -> str:
     for line in filter(None, lines):
         parts += [line] if not parts or _WIDE.match(parts[-1][-1]) or _WIDE.match(line) else [" ", line]
     return "".join(parts)
-
-
-def _is_bold_line(block: SyntaxTreeNode) -> bool:
-    """People who don't use heading styles put a short line in bold."""
-    if block.type != "paragraph":
-        return False
-    parts = [part for part in block.children[0].children if part.type != "text" or part.content.strip()]
-    text = _inline(block)
-    return (
-        [part.type for part in parts] == ["strong"] and 0 < len(text) <= _LONGEST_HEADING and text[-1] not in "。.!！"
-    )
-
-
-def _plain(block: SyntaxTreeNode) -> str:
-    match block.type:
-        case "paragraph" | "heading":
-            return _inline(block)
-        case "fence" | "code_block":
-            return block.content
-        case "html_block":
-            return join_lines(list(BeautifulSoup(block.content, "html.parser").stripped_strings))
-        case "bullet_list":
-            return "\n".join(f"• {_plain(item)}" for item in block.children)
-        case "ordered_list":
-            numbered = enumerate(block.children, int(block.attrs.get("start", 1)))
-            return "\n".join(f"{number}. {_plain(item)}" for number, item in numbered)
-        case "table":
-            return _table(block)
-    return "\n".join(_plain(child) for child in block.children)
-
-
-def _table(table: SyntaxTreeNode) -> str:
-    """Each row carries its headers, so that it still makes sense in a passage of its own."""
-    headers, *rows = ([_inline(cell) for cell in row.children] for part in table.children for row in part.children)
-    pairs = (zip(headers, row, strict=False) for row in rows)
-    lines = ["; ".join(f"{name}: {cell}" if name else cell for name, cell in row if cell) for row in pairs]
-    return "\n".join(lines) or "; ".join(headers)
-
-
-def _inline(node: SyntaxTreeNode) -> str:
-    return join_lines([line.strip(" ") for line in "".join(_pieces(node)).split("\r")]).strip()
-
-
-def _pieces(node: SyntaxTreeNode) -> Iterator[str]:
-    """Text without its marks. A carriage return stands for a break that only wraps the line."""
-    if node.type in ("text", "code_inline"):
-        yield node.content
-    elif node.type == "softbreak":
-        yield "\r"
-    elif node.type == "hardbreak" or (node.type == "html_inline" and node.content.startswith("<br")):
-        yield "\n"
-    elif node.type not in ("image", "s"):  # What is struck out no longer holds.
-        text = "".join(piece for child in node.children for piece in _pieces(child))
-        target = str(node.attrs["href"]) if node.type == "link" else ""
-        yield f"{text} ({target})" if target.startswith("http") and target != text else text
 
 
 def _length(text: str) -> int:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 
-from changke.importers.passages import html_to_text
+from changke.importers.documents.markup import html_to_text
 from changke.importers.report import BadValue
 from changke.importers.rows import Reading, Row, read_rows
 from changke.importers.values import quoted

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from changke.importers import values
 from changke.importers.report import BadValue, FileReport, ImportOptions
-from changke.importers.sheets import Fields, cell_text, open_sheet
+from changke.importers.sheets import Cells, Fields, cell_text, open_sheet
 from changke.importers.vocabulary import (
     CURRENCIES,
     FLAGS,
@@ -187,8 +187,10 @@ def describe(error_type: str, message: str) -> str:
     return "a value is required" if error_type == "missing" else message.replace("Input should", "this should")
 
 
-def read_rows(path: Path, kind: str, needed: list[str], reading: Reading) -> Iterator[Row]:
-    sheet = open_sheet(path, lambda headers: reading.vocabulary.match(kind, headers), needed)
+def read_rows(
+    path: Path, kind: str, needed: list[str], reading: Reading, worksheet: Cells | None = None
+) -> Iterator[Row]:
+    sheet = open_sheet(path, lambda headers: reading.vocabulary.match(kind, headers), needed, worksheet)
     fields = {field: places if field in _FIRST_FILLED else places[:1] for field, places in sheet.fields.items()}
     attributes = _attribute_columns(sheet.headers, sheet.fields) if kind == "products" else {}
     table = Table(reading, sheet.headers, fields, {field: slot for slot, field in enumerate(fields)}, list(attributes))

@@ -19,6 +19,7 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 Lines = Iterator[tuple[int, list[str]]]
+Cells = Sequence[Sequence[object]]
 Fields = dict[str, list[int]]
 
 _HEADER_WITHIN = 30
@@ -36,10 +37,18 @@ class Sheet:
     warnings: list[str]
 
 
-def open_sheet(path: Path, match: Callable[[Sequence[str]], Fields], needed: Sequence[str]) -> Sheet:
-    """Find the table: each separator or worksheet is tried, and titles above the header are passed over."""
+def open_sheet(
+    path: Path, match: Callable[[Sequence[str]], Fields], needed: Sequence[str], worksheet: Cells | None = None
+) -> Sheet:
+    """Find the table: each separator or worksheet is tried, and titles above the header are passed over.
+
+    A `worksheet` that the caller has already read stands in for the file.
+    """
     workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
-    readings = _worksheets(path) if workbook else _delimited(read_text(path))
+    if worksheet is None:
+        readings = _worksheets(path) if workbook else _delimited(read_text(path))
+    else:
+        readings = [("", lambda: _worksheet_lines(worksheet))]
     tables = {name: table for name, lines in readings if (table := _find_header(lines(), match, needed))}
     if not tables:
         raise BadValue("the file is empty")
@@ -111,7 +120,7 @@ def _csv_lines(text: str, separator: str) -> Lines:
 
 
 def _worksheets(path: Path) -> list[tuple[str, Callable[[], Lines]]]:
-    def reading(rows: Sequence[Sequence[object]]) -> Callable[[], Lines]:
+    def reading(rows: Cells) -> Callable[[], Lines]:
         return lambda: _worksheet_lines(rows)
 
     try:
@@ -124,7 +133,7 @@ def _worksheets(path: Path) -> list[tuple[str, Callable[[], Lines]]]:
         raise BadValue(f"this is not a workbook that can be read ({error})") from None
 
 
-def _worksheet_lines(rows: Sequence[Sequence[object]]) -> Lines:
+def _worksheet_lines(rows: Cells) -> Lines:
     for number, row in enumerate(rows, 1):
         cells = [_as_text(cell) for cell in row]
         if any(map(str.strip, cells)):

@@ -16,7 +16,8 @@ from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
 from changke import Agent, open_agent
-from changke.importers.passages import markdown_sections, to_passages
+from changke.importers.documents.markup import markdown_sections
+from changke.importers.passages import to_passages
 from changke.postgres.embedded import Urls
 from evals.bench.workload import PRODUCTS, WORDS, Customer, Line
 from memory.business.catalogue import save_products

@@ -9,7 +9,8 @@ from changke.http.inputs import Id, RawBody, parse_json
 from changke.http.routing import Routes
 from changke.http.service import TheVisit, Visit
 from changke.importers import Kind, push_records
-from changke.importers.passages import markdown_sections, to_passages
+from changke.importers.documents.markup import markdown_sections
+from changke.importers.passages import to_passages
 from memory.business.knowledge import remove_document, replace_document
 from memory.errors import InvalidInput, NotFound
 from memory.text.normalize import clean

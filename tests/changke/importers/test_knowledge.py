@@ -1,10 +1,9 @@
-import zipfile
-
 import pytest
 
 from changke.importers import BadRecords, ImportOptions, import_knowledge
 from memory.business.order_updates import Counts
 from memory.errors import InvalidInput
+from tests.support.documents import paragraph, text, write_docx, write_pdf
 from tests.support.shop_records import CLOCK
 
 CARE = [("Care guide › Washing", "Wash linen cold, and dry it flat."), ("Care guide › Repairs", "We mend seams free.")]
@@ -37,34 +36,6 @@ def passages(database):
     return passages
 
 
-def write_docx(path, paragraphs):
-    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-    names = {"T": "Title", "H": "Heading 1", "N": "Normal"}
-    styles = "".join(
-        f'<w:style w:type="paragraph" w:styleId="{k}"><w:name w:val="{v}"/></w:style>' for k, v in names.items()
-    )
-    body = "".join(f'<w:p><w:pPr><w:pStyle w:val="{s}"/></w:pPr><w:r><w:t>{t}</w:t></w:r></w:p>' for s, t in paragraphs)
-    with zipfile.ZipFile(path, "w") as docx:
-        docx.writestr("word/styles.xml", f"<w:styles {space}>{styles}</w:styles>")
-        docx.writestr("word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>")
-    return path
-
-
-def write_pdf(path, lines):
-    drawn = "".join(f"BT /F {size} Tf 72 {height} Td ({text}) Tj ET\n" for size, height, text in lines)
-    radicals = "/Encoding<</Differences[1/uni2EC4/uni2F47]>>"
-    font = f"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica{radicals}>>>>>>"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources{font}/Contents 4 0 R>>",
-        f"<</Length {len(drawn)}>>\nstream\n{drawn}endstream",
-    ]
-    body = "".join(f"{number} 0 obj\n{content}\nendobj\n" for number, content in enumerate(objects, 1))
-    path.write_text(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n", "ascii")
-    return path
-
-
 @pytest.mark.parametrize("name", SAME_GUIDE)
 def test_text_formats_are_cut_at_headings(write, learn, passages, name):
     learn(write(name, SAME_GUIDE[name]))
@@ -74,19 +45,20 @@ def test_text_formats_are_cut_at_headings(write, learn, passages, name):
 
 def test_word(tmp_path, learn, passages):
     paragraphs = [("T", "Care guide"), ("H", "Washing"), ("N", CARE[0][1]), ("H", "Repairs"), ("N", CARE[1][1])]
-    learn(write_docx(tmp_path / "care.docx", paragraphs))
+    learn(write_docx(tmp_path / "care.docx", *(paragraph(words, style=style) for style, words in paragraphs)))
     assert passages() == CARE
 
 
 def test_pdf(tmp_path, learn, passages):
     washing = [(14, 720, "Washing"), (10, 700, "Wash linen cold,"), (10, 688, "and dry it flat.")]
     repairs = [(14, 650, "Repairs"), (10, 630, "We mend seams free."), (10, 30, "Page 1 of 1")]
-    learn(write_pdf(tmp_path / "care.pdf", [(20, 760, "Care guide"), *washing, *repairs]))
+    lines = [(20, 760, "Care guide"), *washing, *repairs]
+    learn(write_pdf(tmp_path / "care.pdf", [text(words, height, size=size) for size, height, words in lines]))
     assert passages() == CARE
 
 
 def test_a_pdfs_radicals_become_the_characters_they_look_like(tmp_path, learn, passages):
-    learn(write_pdf(tmp_path / "signs.pdf", [(10, 700, r"West \001, sun \002.")]))
+    learn(write_pdf(tmp_path / "signs.pdf", [text(r"West \001, sun \002.", 700)]))
     assert passages("text") == [("West 西, sun 日.",)]
 
 
@@ -137,10 +109,10 @@ def test_namesakes_stay_apart(tmp_path, write, learn, passages):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("b.md", " \n"), ("b.pdf", "%PDF"), ("b.docx", "PK"), ("b.csv", "x,y\n1,2")]
+    ("name", "broken"), [("b.xlsx", "PK"), ("b.md", " \n"), ("b.pdf", "%PDF"), ("b.docx", "PK"), ("b.csv", "x,y\n1,2")]
 )
-def test_an_unreadable_document_stops_the_folder_or_is_skipped(tmp_path, write, learn, passages, name, text):
-    for other, content in {"a.md": MARKDOWN, "logo.png": "", ".draft.md": "No.", "~$a.docx": "", name: text}.items():
+def test_an_unreadable_document_stops_the_folder_or_is_skipped(tmp_path, write, learn, passages, name, broken):
+    for other, content in {"a.md": MARKDOWN, "logo.png": "", ".draft.md": "No.", "~$a.docx": "", name: broken}.items():
         write(other, content)
     with pytest.raises(BadRecords, match=name):
         learn(tmp_path)
