@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -26,6 +26,7 @@ MEDIA_TYPES: dict[Format, str] = {
 _ACTION_HEADERS = (
     *("id", "kind", "status", "order_id", "user_id", "amount", "currency", "items", "address", "reason"),
     *("return_stage", "return_tracking_number", "created_at", "updated_at"),
+    *("recipient", "phone", "details", "outcome"),
 )
 _CASE_HEADERS = (
     *("id", "kind", "stage", "order_id", "user_id", "action_id", "subject", "note", "details", "tracking_number"),
@@ -66,14 +67,17 @@ def export(conn: Connection, clock: Clock, subject: Subject, file_format: Format
 def _actions(conn: Connection, start: datetime | None, _now: datetime) -> Iterator[dict[str, Cell]]:
     for row in conn.execute(_ACTIONS, [start]):
         items = "; ".join(map(_describe, Action.model_validate(row).items))
-        yield row | {"items": items, "updated_at": row["changed_at"]}
+        yield row | {"items": items, "details": _listed(row["details"]), "updated_at": row["changed_at"]}
 
 
 def _cases(conn: Connection, start: datetime | None, now: datetime) -> Iterator[dict[str, Cell]]:
     for row in conn.execute(_CASES, [start]):
         case = Case.model_validate(row)
-        details = "; ".join(f"{name}: {value}" for name, value in case.details.items())
-        yield row | {"details": details, "overdue": "yes" if case.is_overdue(now) else "no"}
+        yield row | {"details": _listed(case.details), "overdue": "yes" if case.is_overdue(now) else "no"}
+
+
+def _listed(details: Mapping[str, object]) -> str:
+    return "; ".join(f"{name}: {value}" for name, value in details.items())
 
 
 def _describe(item: ActionItem) -> str:

@@ -84,19 +84,53 @@ def carry_out(records: Records, action: Record) -> None:
     order = records.get("order", action["order_id"])
     if order is None or order["user_id"] != action["user_id"]:
         raise Refused("no such order")
-    allowed = ("unpaid", "paid") if action["kind"] in ("cancel_order", "change_address") else ("shipped", "delivered")
+    allowed = ("shipped", "delivered") if action["kind"] in ("refund", "exchange") else ("unpaid", "paid")
     if order["status"] not in allowed:
         raise Refused(f"the order is {order['status']}")
     if action["kind"] == "change_address":
-        order["address"] = action["address"]
+        order |= {name: action[name] for name in ("address", "recipient", "phone") if action.get(name)}
     elif action["kind"] == "cancel_order":
         order["status"] = "cancelled"
+    else:
+        check_units(records, order, action)
+    if action["kind"] == "change_items":
+        change_items(records, order, action)
     move_stock(records, action, -1)
     # With a return, the money waits for the goods: see `take_case`.
     if not action["needs_return"]:
         pay(order, action)
     records.put("order", order["order_id"], order)
     records.put("action", action["id"], action | {"state": "awaiting_goods" if action["needs_return"] else "finished"})
+
+
+def check_units(records: Records, order: Record, action: Record) -> None:
+    """A key stops one action from being repeated. This stops a second one, as after Changke is restored."""
+    earlier = [
+        other
+        for other in records.all("action")
+        if other["order_id"] == order["order_id"]
+        and other["kind"] in ("refund", "exchange")
+        and other["state"] != "withdrawn"
+    ]
+    if too_many := units_in(*earlier, action) - units_in(order):
+        raise Refused(f"{', '.join(too_many)} has already been refunded or exchanged, or is not on the order")
+
+
+def units_in(*holders: Record) -> Counter[str]:
+    units: Counter[str] = Counter()
+    for holder in holders:
+        for item in holder["items"]:
+            units[item["sku"]] += item["quantity"]
+    return units
+
+
+def change_items(records: Records, order: Record, action: Record) -> None:
+    """A real shop would also collect a negative amount here, and add it to `paid` once it has come."""
+    units = units_in(order) - units_in(action)
+    for item in action["items"]:
+        units[item["new_sku"]] += item["quantity"]
+    lines = {line["sku"]: line for line in [*records.all("product"), *order["items"]]}
+    order["items"] = [lines.get(sku, {}) | {"quantity": quantity} for sku, quantity in units.items()]
 
 
 def take_back(records: Records, action_id: str) -> None:

@@ -1,11 +1,14 @@
 """The database's upkeep."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from changke.cli.common import Demo, settings_for
+
+if TYPE_CHECKING:
+    from memory.business.restores import Loss
 
 app = typer.Typer(help="The database: its address, migrations, backups.", no_args_is_help=True)
 
@@ -61,6 +64,9 @@ def backup(file: File, demo: Demo = False) -> None:
 def restore(
     file: File,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a database that holds data.")] = False,
+    nothing_lost: Annotated[
+        bool, typer.Option("--nothing-lost", help="The service has not run since the backup, so hold no orders.")
+    ] = False,
     demo: Demo = False,
 ) -> None:
     """Load a backup, and migrate it if it is from an older release."""
@@ -68,5 +74,22 @@ def restore(
     from changke.store import database_urls
 
     urls = database_urls(settings_for(demo))
-    restore(urls.admin, file, service_url=urls.service, replace=replace)
+    loss = restore(urls.admin, file, service_url=urls.service, replace=replace, nothing_lost=nothing_lost)
     typer.echo(f"Restored {file}.")
+    if not nothing_lost:
+        _report(loss)
+
+
+def _report(loss: "Loss") -> None:
+    since = f"its last activity, at {loss.since.astimezone():%Y-%m-%d %H:%M:%S %z}," if loss.since else "the backup"
+    typer.echo(f"Whatever happened between {since} and now is lost.")
+    if loss.actions is None:
+        typer.echo("Refunds may have been made in that time, so staff must approve any on an order placed before now.")
+    elif loss.actions:
+        typer.echo("These actions were agreed or decided in that time, so staff must approve any more on their orders:")
+        for action in loss.actions:
+            order = action.order_id or "no order"
+            typer.echo(f"  {action.id}  {action.kind}  {order}  {action.amount} {action.currency}  {action.status}")
+    else:
+        typer.echo("No action was agreed in that time.")
+    typer.echo("Before you pay anything that is listed as due, check that it was not paid in that time.")

@@ -26,6 +26,7 @@ def doctor(demo: Demo = False) -> None:
             "settings": lambda: f"policy {store.settings.policy or 'built in'}, time zone {store.clock.zone}",
             "database": lambda: _database(store),
             "data": lambda: _data(store),
+            "returns": lambda: _returns(services),
             "shop": lambda: _shop(services),
             "embeddings": lambda: _embeddings(store, services),
             "model": services.assistant.check,
@@ -73,6 +74,12 @@ def _data(store: "Store") -> str:
         f"{row['orders']} orders ({row['ownerless']} with no owner), {row['products']} products, "
         f"{documents} documents; {row['sending']} actions waiting in the outbox"
     )
+
+
+def _returns(services: "Services") -> str:
+    if address := services.policy.returns.address:
+        return f"goods go back to {address}"
+    return "the policy has no return address, so each return waits for one from staff; set returns.address"
 
 
 def _shop(services: "Services") -> str:

@@ -8,6 +8,7 @@ from changke.importers.currencies import adopt_shop_currency, shop_currencies
 from changke.importers.report import BadRecords, BadValue, FileReport, ImportOptions, ImportReport
 from changke.importers.rows import Reading
 from changke.importers.vocabulary import Vocabulary, load_vocabulary, read_currency
+from memory.business.restock import settle_restocked
 from memory.clock import Clock
 from memory.db.database import Connection, Database
 from memory.errors import InvalidInput
@@ -45,5 +46,6 @@ def importing(database: Database, clock: Clock, options: ImportOptions | None) -
         run = Run(conn, clock, options, vocabulary, ImportReport())
         yield run
         adopt_shop_currency(conn)
+        settle_restocked(conn, clock.now())
         if run.report.skipped and not options.skip_bad:
             raise BadRecords(run.report)

@@ -11,6 +11,7 @@ from psycopg.sql import SQL, Identifier
 
 from changke.postgres.binaries import client_program
 from changke.postgres.dumps import fitted
+from memory.business.restores import Loss, holding_script, read_loss, read_replaced
 from memory.db.database import connect, parse_url
 from memory.db.migrate import LOCK, migrate, missing_from, script_of
 from memory.errors import Conflict, DatabaseUnavailable, InvalidInput
@@ -59,12 +60,24 @@ def backup(admin_url: str, path: Path | str) -> None:
         raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def restore(admin_url: str, path: Path | str, *, service_url: str | None = None, replace: bool = False) -> None:
-    """Load a backup and migrate it, in one transaction: a failure leaves the database as it was."""
+def restore(
+    admin_url: str,
+    path: Path | str,
+    *,
+    service_url: str | None = None,
+    replace: bool = False,
+    nothing_lost: bool = False,
+) -> Loss:
+    """Load a backup and migrate it, in one transaction: a failure leaves the database as it was.
+
+    Orders on which it may lack actions are held for staff, unless the caller vouches with `nothing_lost`.
+    """
     archive = Path(path).absolute()
     upgrade = "".join(map(script_of, missing_from(_migrations_in(archive))))
     if not replace and _holds_data(admin_url):
         raise Conflict("The database already holds data. Restore with --replace to overwrite it.")
+    with connect(admin_url) as conn:
+        replaced = read_replaced(conn)
     with tempfile.TemporaryDirectory() as folder:
         dump, script = Path(folder) / "dump.sql", Path(folder) / "restore.sql"
         _read(archive, "--no-owner", "--no-privileges", "--no-comments", f"--file={dump}")
@@ -72,11 +85,13 @@ def restore(admin_url: str, path: Path | str, *, service_url: str | None = None,
             target.write(f"SELECT pg_advisory_xact_lock{LOCK};{_DROP_OURS}".encode())
             target.writelines(fitted(source, admin_url))
             target.write(f"RESET search_path; RESET check_function_bodies;\n{upgrade}".encode())
+            target.write(holding_script(replaced, nothing_lost=nothing_lost).encode())
         strictly = ("--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")
         _run_on(admin_url, "psql", *strictly, f"--file={script}")
     migrate(admin_url, service_url=service_url)
     with connect(admin_url) as conn:
         conn.execute("ANALYZE")
+        return read_loss(conn, replaced)
 
 
 def _head(path: Path) -> bytes:

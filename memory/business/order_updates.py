@@ -13,6 +13,7 @@ import orjson
 from memory.business.actions import Action
 from memory.business.money import ZERO
 from memory.business.records import Bookkeeping, Item, Order, OrderStatus
+from memory.business.restores import hold_if_restored
 from memory.business.shop_refunds import bookkeeping_after
 from memory.business.swaps import lacks_change
 from memory.business.tickets import report_conflict
@@ -120,6 +121,8 @@ def _save_batch(conn: Connection, batch: dict[str, Order], now: datetime, from_b
         return Counts(unchanged=len(batch))
     with conn.transaction():
         added = {row["order_id"] for row in conn.execute(_INSERT, [_as_json(new)])} if new else set()
+        if added:
+            hold_if_restored(conn, list(added))
         pending |= {known.order.order_id for known in new} - added  # Another writer got there first.
         orders = [batch[order_id] for order_id in pending]
         updated, conflicts = _update(conn, orders, now, from_back_end) if orders else (0, 0)

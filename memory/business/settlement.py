@@ -252,7 +252,7 @@ def can_withdraw(action: Action, case: Case | None, by_staff: Stage | None = Non
 
 def _claimed(conn: Connection, action: Action, ledger: Ledger) -> Action:
     """The action with its units held, if its terms are still those that were proposed."""
-    terms = assess(action, ledger)
+    terms = assess(action, ledger if action.approval else _as_before_a_restore(ledger))
     proposed = (action.amount, action.currency, action.needs_return)
     if not isinstance(terms, Terms) or (terms.amount, ledger.order.currency, terms.needs_return) != proposed:
         raise TermsChanged
@@ -263,6 +263,12 @@ def _claimed(conn: Connection, action: Action, ledger: Ledger) -> Action:
         note_what_was_paid(conn, ledger)
         action = actions.set_items(conn, action, with_replacements(action.items, ledger))
     return action.model_copy(update={"approval": terms.approval})
+
+
+def _as_before_a_restore(ledger: Ledger) -> Ledger:
+    """A proposal that was open in a backup keeps its id, so a yes that was lost and is given again is one action."""
+    notes = ledger.order.bookkeeping.model_copy(update={"restored": False})
+    return replace(ledger, order=ledger.order.model_copy(update={"bookkeeping": notes}))
 
 
 def _nobody_to_carry_out(action: Action) -> str:

@@ -60,7 +60,7 @@ def _consent_to(turn: Turn, action: Action) -> Consent:
 
 
 def _is_yes_to_something(text: str) -> bool:
-    return any(read_consent(text, kind) == "yes" for kind in _TOPICS)
+    return any(read_consent(text, kind) == "yes" for kind in ACTION_KINDS.values())
 
 
 def _answers(turn: Turn, proposal: Action) -> bool:

@@ -84,7 +84,8 @@ def test_a_backup_brings_a_paused_refund_back(changke, open_shop, tmp_path):
 
 
 def test_doctor_tries_the_model(changke, scripted_model, monkeypatch):
-    assert "no DDL rights" in changke("doctor")
+    report = changke("doctor")
+    assert ("no DDL rights" in report, "no return address" in report) == (True, True)
     monkeypatch.setenv("OPENAI_API_KEY", "test")
     monkeypatch.setenv("OPENAI_BASE_URL", scripted_model.url)
     monkeypatch.setenv("CHANGKE_TOKENIZER", "estimate")
