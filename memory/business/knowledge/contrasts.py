@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 
 from memory.business.knowledge.documents import Passage
 from memory.business.knowledge.phrases import Phrases, codes, spaced
-from memory.business.knowledge.vocabulary import concepts, points
+from memory.business.knowledge.vocabulary import concepts, is_on_goods, points, subjects_of
 from memory.text.terms import STOP_TERMS, terms, words
 
 _TABLE = tomllib.loads(files(__package__).joinpath("contrasts.toml").read_text("utf-8"))
@@ -34,12 +34,19 @@ def asks_otherwise(question: str, passage: Passage) -> bool:
     whole = f"{passage.title}\n{passage.text}"
     asked, headed = cases(question), cases(passage.heading)
     unmet = asked - cases(whole)
-    if _groups(unmet) & (_groups(headed) - _groups(asked & headed)):
+    if _groups(unmet) & (_groups(headed) - _groups(asked & headed)) or _errors(unmet):
         return True
+    if is_on_goods(passage.heading) and not passage.is_faq:
+        return _is_another_matter(question, passage) or bool(_errors(headed) and not asked)
     if not passage.is_faq or not are_twins(question, passage.heading):
         return False
     # One word stands in the place of another: "on scooters" for "on bikes".
     return bool(unmet or _own_words(question, whole)) and bool(headed - asked or _own_words(passage.heading, question))
+
+
+def contradicts(text: str, other: str) -> bool:
+    """Whether the two name cases of one group, and none in common."""
+    return bool(_groups(cases(text)) & _groups(cases(other)) - _groups(cases(text) & cases(other)))
 
 
 def asks_alike(question: str, passage: Passage) -> bool:
@@ -73,8 +80,21 @@ def cases(text: str) -> frozenset[str]:
     return frozenset(_CASES.named_in(text) - {""} | {f"code {letters}:{number}" for letters, number in codes(text)})
 
 
+def _is_another_matter(question: str, passage: Passage) -> bool:
+    """Whether the question shares only the goods with a section of a manual, or only what is done with them."""
+    heading, whole = passage.heading, f"{passage.title}\n{passage.text}"
+    unmet = _own_words(question, whole) + len(subjects_of(question) - subjects_of(whole))
+    met_in_text = _own_words(question, passage.title) - _own_words(question, whole)
+    is_narrower = _own_words(heading, question) or subjects_of(heading) - subjects_of(question)
+    return bool(is_narrower and unmet and met_in_text < 1.5 * unmet)
+
+
 def _groups(named: frozenset[str]) -> set[str]:
     return {case.partition(":")[0] for case in named}
+
+
+def _errors(named: frozenset[str]) -> set[str]:
+    return {case for case in named if case.startswith(("code e:", "code f:"))}
 
 
 def _is_negated(text: str) -> bool:
@@ -87,10 +107,10 @@ def _marks(text: str) -> set[str]:
     return marks | {"not"} if _is_negated(text) else marks
 
 
-def _own_words(text: str, other: str) -> bool:
-    """Whether the text has a word that the other lacks, leaving aside the shop's vocabulary, which has synonyms."""
+def _own_words(text: str, other: str) -> int:
+    """How many words the text has that the other lacks, leaving aside the shop's vocabulary, which has synonyms."""
     said = set(terms(other))
-    return any(
+    return sum(
         point.kind not in ("subject", "aspect") and not point.aside and said.isdisjoint(point.terms)
         for point in points(text)
     )

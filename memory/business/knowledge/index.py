@@ -68,7 +68,7 @@ class Index:
         for row, passage in enumerate(self.passages):
             if passage.is_faq:
                 self.by_question.setdefault(gist(passage.heading), []).append(row)
-        self.chinese = np.array([_is_chinese(passage.title + passage.text) for passage in self.passages])
+        self.chinese = np.array([is_chinese(passage.title + passage.text) for passage in self.passages])
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,6 @@ def shelf_of(database: Database) -> Shelf:
     return _shelves.get(database) or _shelves.setdefault(database, Shelf())
 
 
-def _is_chinese(text: str) -> bool:
+def is_chinese(text: str) -> bool:
     """A Chinese text may be full of model names and links, so a small share of characters is enough."""
     return len(HAN.findall(text)) > 0.15 * len(text)

@@ -18,6 +18,7 @@ _MOST_RIVALS = 2000
 
 
 class Name(NamedTuple):
+    title: str
     terms: frozenset[str]
     heads: frozenset[str]
     """The terms that may name it alone: "fryer" but not "air", and its model number."""
@@ -30,7 +31,7 @@ class Name(NamedTuple):
 def name_of(title: str) -> Name:
     parts = [name_terms(part) for part in _PART.findall(fold(title))]
     models = {letters + number for letters, number in codes(title)}
-    return Name(frozenset(name_terms(title)), frozenset(part[-1] for part in parts if part).union(models))
+    return Name(title, frozenset(name_terms(title)), frozenset(part[-1] for part in parts if part).union(models))
 
 
 def name_terms(text: str) -> list[str]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.business.knowledge.contrasts import asks_alike, asks_otherwise, gist
+from memory.business.knowledge.contrasts import asks_alike, asks_otherwise, cases, gist
 from memory.business.knowledge.documents import Passage
 from memory.business.knowledge.evidence import Evidence, weigh
-from memory.business.knowledge.index import Embeddings, Index, shelf_of
+from memory.business.knowledge.index import Embeddings, Index, is_chinese, shelf_of
 from memory.business.knowledge.products import passages_about
 from memory.business.knowledge.vocabulary import respelled
 from memory.db.database import Database
@@ -93,12 +93,14 @@ def rank(
     scores = _relevance(evidence) + _OWN_LANGUAGE * (index.chinese == (language == "zh"))
     confidence = _confidence(evidence)
     linked, answers = evidence.covered > 0, confidence > 0
+    sure = np.zeros_like(answers)
     listed = index.by_question.get(gist(question), [])
 
     if not listed and not _is_decisive(scores, confidence) and (near := cosines()) is not None:
         nearness = near - _NEUTRAL_COSINE
         scores += _RELEVANCE_PER_COSINE * nearness
-        answers = (confidence + _CONFIDENCE_PER_COSINE * nearness > 0) | (near > _SURE_COSINE)
+        sure = near > _SURE_COSINE
+        answers = (confidence + _CONFIDENCE_PER_COSINE * nearness > 0) | sure
         linked |= nearness > 0
 
     scores += answers * (_ANSWERING + _TAUGHT * index.taught)
@@ -111,7 +113,9 @@ def rank(
         int(row) for row in np.argsort(np.where(linked, -scores, np.inf), kind="stable")[: k + _SPARE] if linked[row]
     ]
     for row in set(best).difference(listed):
-        if asks_otherwise(question, index.passages[row]):
+        # Across languages no words are shared, so only the meaning can tell.
+        is_translation = sure[row] and index.chinese[row] != is_chinese(question) and not cases(question)
+        if asks_otherwise(question, index.passages[row]) and not is_translation:
             answers[row] = False
             scores[row] -= _OTHER_CASE
         elif asks_alike(question, index.passages[row]):

@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from memory.business.knowledge.contrasts import contradicts
 from memory.business.knowledge.documents import Passage
 from memory.business.knowledge.index import Index, shelf_of
 from memory.business.knowledge.phrases import Phrases, codes
@@ -21,6 +22,7 @@ from memory.text.normalize import HAN, Language, fold
 from memory.text.terms import terms
 
 _SYMPTOMS = Phrases(tomllib.loads(files(__package__).joinpath("symptoms.toml").read_text("utf-8")))
+_GRAVE = frozenset({"burning", "damage"})
 _REMEDIES = frozenset({"@return", "@refund", "@exchange", "@warranty"})
 _SENTENCE_END = re.compile(r"[。！？\n]|[.!?]\s")
 _WORD = re.compile(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff]+(?:'\w+)?")
@@ -40,7 +42,7 @@ def explain_symptom(
     text = prepared(text)
     said = frozenset(name_terms(text))
     titles = [title for title in product_titles if name_of(title).found_in(said)] or list(product_titles)
-    titles = titles or _kinds_named(database, said)
+    titles = titles or _products_named(database, said)
     name = frozenset().union(*(name_of(title).terms for title in titles))
     asked_codes = codes(text).difference(*map(codes, titles))
 
@@ -50,8 +52,10 @@ def explain_symptom(
         fits = {row: float(len(asked_codes & codes(_advice(index.passages[row])))) for row in rows}
     else:
         complaint = _without(name, text)
-        fits = {row: _fit(complaint, index.passages[row], name, is_own=row in own) for row in rows}
-        if not any(fits[row] for row in own.intersection(rows)) and not _SYMPTOMS.named_in(complaint):
+        # "Noise" in a product's name is no symptom, but "no mist" is one, even of a Cool Mist Humidifier.
+        felt = _SYMPTOMS.named_in(complaint) | _SYMPTOMS.named_in(text) - _SYMPTOMS.named_in("\n".join(titles))
+        fits = {row: _fit(complaint, felt, index.passages[row], name, is_own=row in own) for row in rows}
+        if not any(fits[row] for row in own.intersection(rows)) and not felt:
             fits |= _fits_by_meaning(embedder, complaint, index, sorted(own.intersection(rows)), name)
 
     chinese = language == "zh" if language else bool(HAN.search(text))
@@ -63,10 +67,10 @@ def explain_symptom(
     return None
 
 
-def _kinds_named(database: Database, said: frozenset[str]) -> list[str]:
-    """What the text says of each product's name, as a title."""
-    shared = {name.terms & said for name in catalogue_names(database, said) if name.found_in(said)}
-    return [", ".join(sorted(kind)) for kind in shared if not any(kind < other for other in shared)]
+def _products_named(database: Database, said: frozenset[str]) -> list[str]:
+    """The titles of the shop's products that the text names most fully."""
+    shared = {name.terms & said: name.title for name in catalogue_names(database, said) if name.found_in(said)}
+    return [title for terms, title in shared.items() if not any(terms < other for other in shared)]
 
 
 def _advice(passage: Passage) -> str:
@@ -75,20 +79,22 @@ def _advice(passage: Passage) -> str:
     return "\n".join([passage.heading, *sentences]) if sentences else ""
 
 
-def _fit(complaint: str, passage: Passage, name: frozenset[str], *, is_own: bool) -> float:
+def _fit(complaint: str, felt: set[str], passage: Passage, name: frozenset[str], *, is_own: bool) -> float:
     """0 unless the passage is on a symptom that the complaint has. Shared words then tell such passages apart."""
-    felt = _SYMPTOMS.named_in(complaint)
     if not is_own and not felt & _SYMPTOMS.named_in(passage.heading):
         return 0
     advice = _advice(passage)
     explained, said = _SYMPTOMS.named_in(advice), set(terms(complaint))
-    if not advice or "damage" in felt - explained:
+    if not advice or _GRAVE & felt - explained or contradicts(complaint, advice):
         return 0
-    shared = len(set(name_terms(complaint)).intersection(terms(advice))) / (len(said) or 1)
+    in_common = len(set(name_terms(complaint)).intersection(terms(advice)))
+    shared = in_common / (len(said) or 1)
     if felt:
-        return (
-            len(felt & explained) and len(felt & explained) + len(felt & _SYMPTOMS.named_in(passage.heading)) + shared
-        )
+        headed = _SYMPTOMS.named_in(passage.heading)
+        # Under the heading of another symptom, this one is likely a cause to look for: "see if the float is stuck".
+        if not felt & explained or (headed and not felt & headed and in_common < 2):
+            return 0
+        return len(felt & explained) + len(felt & headed) + shared
     own_words = [point for point in points(_without(name, passage.heading)) if point.kind in ("word", "character")]
     met = sum(not said.isdisjoint(point.terms) for point in own_words)
     return 1 + shared if met > len(own_words) / 2 else 0

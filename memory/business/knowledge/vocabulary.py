@@ -42,6 +42,7 @@ class _Vocabulary:
     nearest: dict[str, str]
     subject_words: list[str]
     rules: frozenset[str]
+    uses: frozenset[str]
 
 
 def concepts(text: str) -> list[str]:
@@ -56,6 +57,11 @@ def subjects_of(text: str) -> set[str]:
 def is_shop_rule(heading: str) -> bool:
     """Whether the heading is on the shop's terms, such as returns or delivery, rather than on using the goods."""
     return bool(subjects_of(heading) & _vocabulary().rules)
+
+
+def is_on_goods(heading: str) -> bool:
+    """Whether the heading names no subject but the use and care of goods, as a manual's do."""
+    return subjects_of(heading) <= _vocabulary().uses
 
 
 def respelled(question: str) -> str:
@@ -170,6 +176,7 @@ def _vocabulary() -> _Vocabulary:
             if _LONG_WORD.fullmatch(word := phrase.strip())
         ],
         rules=frozenset(map(_term, table["rules"].split())),
+        uses=frozenset(map(_term, table["uses"].split())),
         outranks=table["outranks"],
         nearest={_term(name): _term(other) for name, other in table["nearest"].items()},
         combined=[(name, frozenset(way.split())) for name, ways in table["combined"].items() for way in ways],
