@@ -3,18 +3,54 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from changke.shadowing import refuse_shadows
+
+refuse_shadows()
+
 if TYPE_CHECKING:
-    from changke.agent import Agent, open_agent
-    from memory.errors import CallerError, ChangkeError, Unavailable
-    from nodes.reply import Reply
+    from changke.agent import Agent as Agent
+    from changke.agent import open_agent as open_agent
+    from changke.desk import Desk as Desk
+    from changke.http.app import create_app as create_app
+    from changke.tokens import mint as mint
+    from graph.context import Context as Context
+    from memory.business.audit import Actor as Actor
+    from memory.errors import BadSetting as BadSetting
+    from memory.errors import Busy as Busy
+    from memory.errors import CallerError as CallerError
+    from memory.errors import ChangkeError as ChangkeError
+    from memory.errors import Conflict as Conflict
+    from memory.errors import Forbidden as Forbidden
+    from memory.errors import InvalidInput as InvalidInput
+    from memory.errors import NotFound as NotFound
+    from memory.errors import TooLarge as TooLarge
+    from memory.errors import Unavailable as Unavailable
+    from nodes.reply import Choice as Choice
+    from nodes.reply import ProductCard as ProductCard
+    from nodes.reply import Reply as Reply
+    from nodes.reply import Source as Source
+    from nodes.state import State as State
 
-__all__ = ["Agent", "CallerError", "ChangkeError", "Reply", "Unavailable", "open_agent"]
+_EXPORTS = {
+    "changke.agent": "Agent open_agent",
+    "changke.desk": "Desk",
+    "changke.http.app": "create_app",
+    "changke.tokens": "mint",
+    "graph.context": "Context",
+    "memory.business.audit": "Actor",
+    "memory.errors": (
+        "BadSetting Busy CallerError ChangkeError Conflict Forbidden InvalidInput NotFound TooLarge Unavailable"
+    ),
+    "nodes.reply": "Choice ProductCard Reply Source",
+    "nodes.state": "State",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
-_HOMES = {"Agent": "changke.agent", "open_agent": "changke.agent", "Reply": "nodes.reply"}
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
 
-
-def __getattr__(name: str) -> Any:
-    # Importing LangGraph takes a second, which `changke --help` should not have to wait for.
-    if name not in __all__:
-        raise AttributeError(f"module 'changke' has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, "memory.errors")), name)
+    def __getattr__(name: str) -> Any:
+        # Importing LangGraph takes a second, which `changke --help` should not have to wait for.
+        if name not in _HOMES:
+            raise AttributeError(f"module 'changke' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

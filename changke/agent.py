@@ -14,6 +14,7 @@ from changke.assembly import assemble
 from changke.background import Background, standing_jobs
 from changke.settings import Settings, load_settings
 from changke.store import open_store
+from changke.variants import Variants
 from graph.inputs import CALL_KEY, Call
 from graph.wiring import build_graph
 from memory.business.attachments import add_photo, checked_attachments
@@ -51,7 +52,9 @@ class Agent:
             opened.callback(self.services.assistant.close)
             locks = ThreadLocks(store.database.url)
             opened.callback(locks.close)
-            self.graph = build_graph(self.services, locks, Checkpointer(store.database))
+            variants = Variants(store, self.services)
+            opened.callback(variants.close)
+            self.graph = build_graph(variants.services_for, locks, Checkpointer(store.database))
             self.background = Background(standing_jobs(self.services, settings) if background else ())
             opened.callback(self.background.stop)
             self._opened = opened.pop_all()

@@ -22,16 +22,6 @@ def assemble(store: Store) -> Services:
     settings, database, clock = store.settings, store.database, store.clock
     policy, embedder = policy_for(settings), embedder_for(settings)
     counter = TokenCounter(settings.tokenizer)
-    assistant = Assistant(
-        database,
-        embedder,
-        clock,
-        settings.context,
-        counter,
-        model_options(settings),
-        shop_name=policy.shop.name,
-        prompts_file=settings.prompts,
-    )
     return Services(
         database=database,
         clock=clock,
@@ -39,11 +29,25 @@ def assemble(store: Store) -> Services:
         shop=shop_for(store),
         embedder=embedder,
         reader=Reader(embedder, cache_folder()),
-        assistant=assistant,
+        assistant=assistant_for(store, policy, embedder, counter),
         replies=Replies(policy.replies),
         context=settings.context,
         counter=counter,
         task_lifetime=settings.lifetimes.task,
+    )
+
+
+def assistant_for(store: Store, policy: Policy, embedder: Embedder, counter: TokenCounter) -> Assistant:
+    settings = store.settings
+    return Assistant(
+        store.database,
+        embedder,
+        store.clock,
+        settings.context,
+        counter,
+        model_options(settings),
+        shop_name=policy.shop.name,
+        prompts_file=settings.prompts,
     )
 
 

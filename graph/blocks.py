@@ -1,4 +1,4 @@
-"""What a message holds besides its text."""
+"""What a message's content blocks hold."""
 
 from base64 import b64decode
 from typing import NamedTuple
@@ -27,6 +27,16 @@ def blocks_of(message: HumanMessage) -> Blocks:
         return Blocks(tuple(map(b64decode, encoded)), unread=len(encoded) < len(others))
     except ValueError:
         raise InvalidInput("an image block's data is not base64") from None
+
+
+def text_of(message: HumanMessage) -> str:
+    """Returns the message's text blocks, one to a line. LangChain's own `text` runs them together."""
+    if isinstance(message.content, str):
+        return message.content
+    texts = [block.get("text") for block in message.content_blocks if block["type"] == "text"]
+    if not all(isinstance(text, str) for text in texts):
+        raise InvalidInput("a text block must hold its words as `text`")
+    return "\n".join(map(str, texts))
 
 
 def _base64_in(block: dict[str, object]) -> str:

@@ -1,15 +1,16 @@
 """Checking a run's input before the graph sees it, since even a refused run would be checkpointed."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from langchain_core.messages import HumanMessage, convert_to_messages
-from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
+from pydantic import BaseModel
 
-from graph.blocks import blocks_of
+from graph.blocks import blocks_of, text_of
+from graph.internals import ParentTask
 from memory.business.attachments import check_count
 from memory.errors import Forbidden, InvalidInput
 from memory.session.sessions import Arrival
@@ -18,16 +19,28 @@ from nodes.turn import Incoming
 
 # LangGraph keeps keys that start with "__" out of checkpoints and traces.
 CALL_KEY = "__changke_call"
+# LangChain starts an id with this when it makes one up, which it does anew each time the caller's code runs.
+_MADE_UP = "lc_"
+
+
+@dataclass(frozen=True)
+class SubgraphCall:
+    """Where in a parent graph a turn was asked for. All of it is the same when the parent's node runs again."""
+
+    task: str
+    caller: str
+    step: str
 
 
 @dataclass(frozen=True)
 class Call:
-    """What `Agent.chat` adds to a run."""
+    """What `Agent.chat`, or the subgraph, adds to a run."""
 
     message_id: str | None = None
     action_id: str | None = None
     on_text: Callable[[str], None] | None = None
     attachments: tuple[str, ...] = ()
+    subgraph: SubgraphCall | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,9 @@ class Checked:
     thread_id: str
     user_id: str | None
     incoming: Incoming | None
-    on_text: Callable[[str], None] | None
+    call: Call
+    # Stands in for the id of a message that has none, when the same run may come again.
+    retry_id: str | None
     # What the graph is given: one user message, or a bare resume.
     graph_input: Any
     # The files in the message's image blocks, which are stored as attachments once the customer is known.
@@ -60,8 +75,7 @@ class Checked:
         return self.incoming is not None and bool(self.photos or self.incoming.attachments)
 
 
-def check(given: Any, config: RunnableConfig, served: Served) -> Checked:
-    configurable = config.get("configurable", {})
+def check(given: Any, configurable: Mapping[str, Any], served: Served, parent: ParentTask | None = None) -> Checked:
     if configurable.get("thread_id") is None:
         raise InvalidInput('a thread_id is required: pass {"configurable": {"thread_id": ...}}')
     thread_id = checked_id(str(configurable["thread_id"]), "thread_id")
@@ -72,20 +86,29 @@ def check(given: Any, config: RunnableConfig, served: Served) -> Checked:
         if given.resume is None:
             raise InvalidInput("a Command must hold a decision to resume with")
     if given is None or isinstance(given, Command):
-        return Checked(thread_id, served.customer, None, call.on_text, given)
-    if not isinstance(given, Mapping):
+        retry_id = _retry_id(given and given.resume, call, served, parent)
+        return Checked(thread_id, served.customer, None, call, retry_id, given)
+    if (fields := fields_of(given)) is None:
         raise InvalidInput("the input must have `messages`, and on a thread's first turn `user_id`")
 
-    user_id = served.customer if given.get("user_id") in (None, "") else checked_id(given["user_id"], "user_id")
+    named = fields.get("user_id")
+    if named in (None, ""):
+        # A parent graph whose state has no such key names the customer in its config. A server puts its caller there.
+        named = (configurable.get("user_id") or None) if served is NOT_SERVED else served.customer
+    user_id = None if named is None else checked_id(named, "user_id")
     if served.customer not in (None, user_id):
         raise Forbidden("this token is for another customer")
-    message = _last_user_message(given.get("messages"))
-    own_id = served.run_id if message.id is None else checked_id(message.id, "the message's id")
+    message = _last_user_message(fields.get("messages"))
+    retry_id = _retry_id(message.content, call, served, parent)
+    if message.id is None or (parent and message.id.startswith(_MADE_UP)):
+        own_id = None if call.message_id else retry_id
+    else:
+        own_id = checked_id(message.id, "the message's id")
     # A message's own id is unique only within its thread; a message_id is unique for the customer.
     message_id = call.message_id or (own_id and f"{thread_id}:{own_id}")
     photos, unread = blocks_of(message)
     check_count(len(photos))
-    text = checked_text(message.text, may_be_empty=bool(call.attachments or photos or unread))
+    text = checked_text(text_of(message), may_be_empty=bool(call.attachments or photos or unread))
     incoming = Incoming(
         text,
         own_id or call.message_id or str(uuid4()),
@@ -95,9 +118,24 @@ def check(given: Any, config: RunnableConfig, served: Served) -> Checked:
         call.attachments,
         unread,
     )
-    return Checked(
-        thread_id, user_id, incoming, call.on_text, {"messages": [HumanMessage(text, id=incoming.id)]}, photos
-    )
+    graph_input = {"messages": [HumanMessage(text, id=incoming.id)]}
+    return Checked(thread_id, user_id, incoming, call, retry_id, graph_input, photos)
+
+
+def fields_of(given: Any) -> Mapping[str, Any] | None:
+    """Returns an input's fields. A parent graph's state may be a model or a dataclass."""
+    if isinstance(given, Mapping):
+        return given
+    return vars(given) if isinstance(given, BaseModel) or (is_dataclass(given) and hasattr(given, "__dict__")) else None
+
+
+def _retry_id(said: object, call: Call, served: Served, parent: ParentTask | None) -> str | None:
+    """Returns an id that is the same when a server tries this run again, or a parent's node runs again."""
+    if call.subgraph:
+        return call.subgraph.step
+    if parent:
+        return str(uuid5(NAMESPACE_OID, ascii((parent.id, parent.number_call(), said))))
+    return served.run_id
 
 
 def _last_user_message(messages: Any) -> HumanMessage:

@@ -1,41 +1,63 @@
 """One turn's view of the checkpointer: it writes behind the turn's fence, and never half a turn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple
+from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple, get_checkpoint_id
 
+from graph.inputs import SubgraphCall
 from memory.db.fence import FENCE_KEY
 from memory.errors import Conflict
 from memory.offload import offload
 from nodes.turn import Turn
 
+# The thread is also the parent graph's, which may keep its own checkpoints in the same tables.
+_UNDER_A_PARENT = {"checkpoint_ns": "changke"}
+
 
 class TurnSaver(BaseCheckpointSaver[str]):
     """A run that fails leaves the last checkpoint standing, so that its proposal can still be answered."""
 
-    def __init__(self, saver: BaseCheckpointSaver[str], turn: Turn) -> None:
+    def __init__(self, saver: BaseCheckpointSaver[str], turn: Turn, subgraph: SubgraphCall | None) -> None:
         # The base constructor would only check this serde again, which is slow for every turn.
         self.serde = saver.serde
         self._saver = saver
+        self._subgraph = subgraph
+        self._has_started = False
         self.turn = turn
         self.is_whole = False
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        found = self._saver.get_tuple(config)
-        if found is None and self.turn.incoming is None:
-            raise Conflict("this thread has nothing to resume: send a message")
+        found = self._saver.get_tuple(self._placed(config))
+        # On a fork, LangGraph goes on to ask for the latest checkpoint too.
+        if not self._has_started:
+            self._has_started = True
+            self._start_from(found, addressed=bool(get_checkpoint_id(config)))
         return found
 
+    def _start_from(self, found: CheckpointTuple | None, *, addressed: bool) -> None:
+        if found is None and self.turn.incoming is None:
+            raise Conflict("this thread has nothing to resume: send a message")
+        values = found.checkpoint["channel_values"] if found else {}
+        if "turns" in values:
+            self.turn.forked = values["turns"] < self.turn.arrived_after
+        else:
+            # The checkpoint was pruned, or is from before turns were counted.
+            self.turn.forked = addressed and not values.get("pending_action")
+        if found and self._subgraph and values.get("pending_action"):
+            _refuse_a_rival(self._subgraph, found.metadata)
+
     def put(self, config: RunnableConfig, checkpoint: Checkpoint, metadata: Any, new_versions: Any) -> RunnableConfig:
-        return self._saver.put(self._fenced(config), checkpoint, metadata, new_versions) if self.is_whole else config
+        if self._subgraph:
+            metadata = {**metadata, "parent_task": self._subgraph.task, "caller": self._subgraph.caller}
+        return self._saver.put(self._placed(config), checkpoint, metadata, new_versions) if self.is_whole else config
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         if self.is_whole:
-            self._saver.put_writes(self._fenced(config), writes, task_id, task_path)
+            self._saver.put_writes(self._placed(config), writes, task_id, task_path)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await offload(self.get_tuple, config)
@@ -51,5 +73,12 @@ class TurnSaver(BaseCheckpointSaver[str]):
     def get_next_version(self, current: str | None, channel: None) -> str:
         return self._saver.get_next_version(current, channel)
 
-    def _fenced(self, config: RunnableConfig) -> RunnableConfig:
-        return {**config, "configurable": {**config["configurable"], FENCE_KEY: self.turn.fence}}
+    def _placed(self, config: RunnableConfig) -> RunnableConfig:
+        place = _UNDER_A_PARENT if self._subgraph else {}
+        return {**config, "configurable": {**config["configurable"], **place, FENCE_KEY: self.turn.fence}}
+
+
+def _refuse_a_rival(call: SubgraphCall, paused_by: Mapping[str, Any]) -> None:
+    """A parent's task shows one interrupt. A second proposal from it could take the answer meant for the first."""
+    if paused_by.get("parent_task") == call.task and paused_by.get("caller") != call.caller:
+        raise Conflict("another call from this node is waiting for the customer's decision: make one call at a time")

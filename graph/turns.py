@@ -2,18 +2,20 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import replace
 from io import BytesIO
 from typing import Any, Self, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RESUMING
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
+from graph.context import Context, checked_context
 from graph.inputs import NOT_SERVED, Checked, Served, check
+from graph.internals import ParentTask, parent_task, run_saver, run_settings
 from graph.saving import TurnSaver
+from graph.subgraph import SUBGRAPH, Visit
 from memory.business.attachments import add_photo, check_owner
 from memory.db.fence import Fence
 from memory.db.locks import Lease, ThreadLocks
@@ -26,41 +28,50 @@ from nodes.turn import Incoming, Turn
 # A turn is atomic, so breakpoints inside it are ignored.
 _FORCED: dict[str, Any] = {"durability": "exit", "interrupt_before": (), "interrupt_after": ()}
 _END = object()
+_NO_CHOICES = Context()
 
 
 def saver_of(config: RunnableConfig) -> TurnSaver:
     """The turn rides on its saver, since any key of our own would be shown in debug streams."""
-    return cast(TurnSaver, config["configurable"][CONFIG_KEY_CHECKPOINTER])
+    return cast(TurnSaver, run_saver(config))
 
 
-class TurnGraph(CompiledStateGraph[State, None, Input, State]):
+class TurnGraph(CompiledStateGraph[State, Context, Input, State]):
     """`invoke`, `batch` and the event streams all go through `stream` or `astream`.
 
     A turn that has begun is finished and stored, even if its stream is closed or its caller cancelled.
     """
 
-    def __init__(self, *, services: Services, locks: ThreadLocks, served: Served = NOT_SERVED, **graph: Any) -> None:
+    def __init__(
+        self,
+        *,
+        services_for: Callable[[Context], Services],
+        locks: ThreadLocks,
+        served: Served = NOT_SERVED,
+        **graph: Any,
+    ) -> None:
         super().__init__(**graph)
-        self.services = services
+        self.services_for = services_for
         self.locks = locks
         self.served = served
 
-    @classmethod
-    def around(cls, graph: CompiledStateGraph[Any, Any, Any, Any], services: Services, locks: ThreadLocks) -> Self:
-        parts = {name: part for name, part in vars(graph).items() if name != "__orig_class__"}
-        return cls(services=services, locks=locks, **parts)
+    @property
+    def services(self) -> Services:
+        return self.services_for(_NO_CHOICES)
 
     def copy(self, update: dict[str, Any] | None = None) -> Self:
         """Servers put their own saver into a copy, and that one would know of no lock, erasure or pruning."""
         return super().copy({**(update or {}), "checkpointer": self.checkpointer})
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        run = self._check(input, config)
-        arrival = self._admit(run)
-        if run.has_photos:
-            run = self._with_photos(run, arrival)
+        settings = self._settings(config)
+        if (parent := parent_task(settings)) and parent.nests:
+            yield from SUBGRAPH.stream(*self._visit(input, parent, options).arguments(settings, config), **options)
+            return
+        run, arrival, services = self._admit(check(input, settings, self.served, parent), options)
         with self.locks.hold(run.thread_id) as lease:
-            chunks = super().stream(run.graph_input, self._for_turn(config, run, arrival, lease), **options | _FORCED)
+            for_turn = self._for_turn(config, run, arrival, services, lease)
+            chunks = super().stream(run.graph_input, for_turn, **options | _FORCED)
             try:
                 # `yield from` would pass a close on to the run.
                 for chunk in chunks:  # noqa: UP028
@@ -69,10 +80,13 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
                 deque(chunks, maxlen=0)
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
-        run = self._check(input, config)
-        arrival = await offload(self._admit, run)
-        if run.has_photos:
-            run = await offload(self._with_photos, run, arrival)
+        settings = self._settings(config)
+        if (parent := parent_task(settings)) and parent.nests:
+            arguments = self._visit(input, parent, options).arguments(settings, config)
+            async for chunk in SUBGRAPH.astream(*arguments, **options):
+                yield chunk
+            return
+        run, arrival, services = await offload(self._admit, check(input, settings, self.served, parent), options)
         run_graph = super().astream
         chunks: asyncio.Queue[Any] = asyncio.Queue()
         begun = False
@@ -81,7 +95,7 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
             nonlocal begun
             async with self.locks.ahold(run.thread_id) as lease:
                 begun = True
-                for_turn = self._for_turn(config, run, arrival, lease)
+                for_turn = self._for_turn(config, run, arrival, services, lease)
                 async for chunk in run_graph(run.graph_input, for_turn, **options | _FORCED):
                     chunks.put_nowait(chunk)
 
@@ -98,17 +112,23 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
             raise
         turn.result()
 
-    def _check(self, given: Any, config: RunnableConfig | None) -> Checked:
+    def _settings(self, config: RunnableConfig | None) -> dict[str, Any]:
         """The call's settings count over any that `with_config` bound."""
-        bound, own = (self.config or {}).get("configurable", {}), (config or {}).get("configurable", {})
-        return check(given, {"configurable": {**bound, **own}}, self.served)
+        return {**(self.config or {}).get("configurable", {}), **(config or {}).get("configurable", {})}
 
-    def _admit(self, run: Checked) -> Arrival:
-        with self.services.database.connection() as conn:
-            arrival = admit(conn, run.thread_id, run.user_id, self.services.clock.now())
+    def _visit(self, given: Any, parent: ParentTask, options: dict[str, Any]) -> Visit:
+        return Visit(self, self.services, given, options.pop("context", None), parent.id)
+
+    def _admit(self, run: Checked, options: dict[str, Any]) -> tuple[Checked, Arrival, Services]:
+        # Only a context that is passed counts. A parent's has its own meaning for a field such as `model`.
+        context = options.pop("context", None)
+        services = self.services_for(checked_context(context) if context else _NO_CHOICES)
+        with services.database.connection() as conn:
+            arrival = admit(conn, run.thread_id, run.user_id, services.clock.now())
         # The run may have waited in a server's queue, while replies were written or the customer was erased.
-        earlier = self.served.arrival
-        return earlier if earlier and earlier.user_id == arrival.user_id else arrival
+        if (earlier := self.served.arrival) and earlier.user_id == arrival.user_id:
+            arrival = earlier
+        return self._with_photos(run, arrival) if run.has_photos else run, arrival, services
 
     def _with_photos(self, run: Checked, arrival: Arrival) -> Checked:
         """Returns the run with its image blocks stored, and every attachment known to be the customer's."""
@@ -118,13 +138,11 @@ class TurnGraph(CompiledStateGraph[State, None, Input, State]):
         added = [add_photo(database, arrival.user_id, BytesIO(photo), now, epoch=arrival.epoch) for photo in run.photos]
         return replace(run, incoming=replace(incoming, attachments=(*incoming.attachments, *added)), photos=())
 
-    def _for_turn(self, config: RunnableConfig | None, run: Checked, arrival: Arrival, lease: Lease) -> RunnableConfig:
+    def _for_turn(
+        self, config: RunnableConfig | None, run: Checked, arrival: Arrival, services: Services, lease: Lease
+    ) -> RunnableConfig:
         fence = Fence(lease.guard, arrival.user_id, arrival.epoch)
-        turn = Turn(self.services, run.thread_id, fence, arrival.turns, run.incoming, run.on_text)
-        ours = {
-            "thread_id": run.thread_id,
-            CONFIG_KEY_CHECKPOINTER: TurnSaver(cast(BaseCheckpointSaver[str], self.checkpointer), turn),
-            # LangGraph would drop a message that comes under the last run's id.
-            CONFIG_KEY_RESUMING: run.incoming is None,
-        }
+        turn = Turn(services, run.thread_id, fence, arrival.turns, run.incoming, run.call.on_text, run.retry_id)
+        saver = TurnSaver(cast(BaseCheckpointSaver[str], self.checkpointer), turn, run.call.subgraph)
+        ours = {"thread_id": run.thread_id, **run_settings(saver, resuming=run.incoming is None)}
         return {**(config or {}), "configurable": {**(config or {}).get("configurable", {}), **ours}}

@@ -1,18 +1,18 @@
 """One turn, on one screen."""
 
-import asyncio
 from collections.abc import Callable
-from typing import Literal, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
-from langchain_core.runnables import RunnableConfig
-from langgraph._internal._runnable import RunnableCallable
+from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
 
+from graph.context import Context
+from graph.internals import blocking_node, parts_of, untraced
+from graph.subgraph import pause_on_a_proposal
 from graph.turns import TurnGraph, saver_of
 from memory.db.locks import ThreadLocks
-from memory.offload import offload
 from nodes.answer import answer
 from nodes.compress_history import compress_history, compression_due
 from nodes.human_handoff import human_handoff
@@ -30,7 +30,9 @@ Node = Callable[[State, Turn], State]
 Route = Callable[[State, Turn], str]
 
 
-def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckpointSaver[str]) -> TurnGraph:
+def build_graph(
+    services_for: Callable[[Context], Services], locks: ThreadLocks, checkpointer: BaseCheckpointSaver[str]
+) -> TurnGraph:
     wiring: dict[Node, str | Route] = {
         load_profile: _compress_if_due,
         compress_history: "route_intent",
@@ -41,7 +43,7 @@ def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckp
         human_handoff: "writeback",
         refund_confirm: "load_profile",
     }
-    builder = StateGraph(State, input_schema=Input).add_edge(START, "load_profile")
+    builder = StateGraph(State, Context, input_schema=Input).add_edge(START, "load_profile")
     for node, then in wiring.items():
         if isinstance(then, str):
             builder.add_node(node.__name__, _runnable(node)).add_edge(node.__name__, then)
@@ -49,10 +51,10 @@ def build_graph(services: Services, locks: ThreadLocks, checkpointer: BaseCheckp
             destinations = get_args(get_type_hints(then)["return"])
             builder.add_node(node.__name__, _runnable(node, then), destinations=destinations)
     # A real branch on the state, so that a thread is still paused after `update_state`.
-    pause = RunnableCallable(_pause_on_a_proposal, name="pause", trace=False)
+    pause = untraced("pause", pause_on_a_proposal)
     builder.add_node("writeback", _runnable(writeback))
     builder.add_conditional_edges("writeback", pause, ["refund_confirm", END])
-    return TurnGraph.around(builder.compile(checkpointer, name="changke"), services, locks)
+    return TurnGraph(services_for=services_for, locks=locks, **parts_of(builder.compile(checkpointer, name="changke")))
 
 
 def _compress_if_due(state: State, turn: Turn) -> Literal["compress_history", "route_intent"]:
@@ -74,30 +76,17 @@ def _then_the_task(state: State, turn: Turn) -> Literal["prepare_action", "write
     return "prepare_action" if turn.plan.advance else "writeback"
 
 
-def _pause_on_a_proposal(state: State) -> str:
-    return "refund_confirm" if state.get("pending_action") else END
-
-
-def _runnable(node: Node, route: Route | None = None) -> RunnableCallable:
-    """One body for sync and async callers. Async ones run it on our own threads, so a slow model starves nobody.
-
-    It routes by a Command, since a conditional edge copies every channel and runs the reducers a second time.
-    """
+def _runnable(node: Node, route: Route | None = None) -> Runnable[Any, Any]:
+    """Routes by a Command, since a conditional edge copies every channel and runs the reducers a second time."""
 
     def run(state: State, config: RunnableConfig) -> State | Command[str]:
         saver = saver_of(config)
-        saver.turn.path.append(node.__name__)
-        update = node(state, saver.turn)
+        turn = saver.turn
+        turn.path.append(node.__name__)
+        update = node(state, turn)
         saver.is_whole = node is writeback
-        return Command(update=update, goto=route(state, saver.turn)) if route else update
+        if saver.is_whole and turn.rows.reply is None:
+            update["turns"] = turn.rows.session.turns + 1
+        return Command(update=update, goto=route(state, turn)) if route else update
 
-    async def run_async(state: State, config: RunnableConfig) -> State | Command[str]:
-        work = asyncio.ensure_future(offload(run, state, config))
-        try:
-            return await asyncio.shield(work)
-        except asyncio.CancelledError:
-            # A thread cannot be stopped, and the turn must keep its lock for as long as it may still write.
-            await asyncio.wait([work])
-            raise
-
-    return RunnableCallable(run, run_async, name=node.__name__, trace=False)
+    return blocking_node(node.__name__, run)

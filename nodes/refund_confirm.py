@@ -4,6 +4,7 @@ It has no effect and never raises, so running it again on resume is harmless, an
 that a typed reply does.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import HumanMessage
@@ -13,23 +14,37 @@ from memory.errors import InvalidInput
 from memory.text.limits import checked_text
 from nodes.language.detect import language_of
 from nodes.replies.voice import Voice
+from nodes.services import Services
 from nodes.state import State
 from nodes.turn import Incoming, Turn
 
 
 def refund_confirm(state: State, turn: Turn) -> State:
+    incoming = decision_message(interrupt(review_request(state)), state, turn.services)
+    if turn.retry_id:
+        incoming = replace(incoming, id=turn.retry_id, message_id=f"{turn.session_id}:{turn.retry_id}")
+    turn.incoming = incoming
+    return State(messages=[HumanMessage(incoming.text, id=incoming.id)])
+
+
+def review_request(state: State) -> dict[str, Any]:
+    """Returns the open proposal in the shape of LangChain's human-in-the-loop interrupts."""
     proposal = state.get("pending_action") or {}
-    name, question = str(proposal.get("kind")), str(state.get("reply", {}).get("answer", ""))
-    resumed = interrupt(
-        {
-            "action_requests": [{"name": name, "args": proposal, "description": question}],
-            "review_configs": [{"action_name": name, "allowed_decisions": ["approve", "reject"]}],
-        }
-    )
-    services = turn.services
-    voice = services.replies.voice(language_of(question) or services.policy.shop.language, services.clock)
-    turn.incoming = _as_message(resumed, str(proposal.get("id")), voice)
-    return State(messages=[HumanMessage(turn.incoming.text, id=turn.incoming.id)])
+    name = str(proposal.get("kind"))
+    return {
+        "action_requests": [{"name": name, "args": proposal, "description": _question(state)}],
+        "review_configs": [{"action_name": name, "allowed_decisions": ["approve", "reject"]}],
+    }
+
+
+def decision_message(resumed: Any, state: State, services: Services) -> Incoming:
+    """Returns the customer's message that a resume value stands for, bound to the proposal that the state showed."""
+    voice = services.replies.voice(language_of(_question(state)) or services.policy.shop.language, services.clock)
+    return _as_message(resumed, str((state.get("pending_action") or {}).get("id")), voice)
+
+
+def _question(state: State) -> str:
+    return str(state.get("reply", {}).get("answer", ""))
 
 
 def _as_message(resumed: Any, shown_id: str, voice: Voice) -> Incoming:

@@ -34,3 +34,5 @@ class State(TypedDict, total=False):
     pending_action: Json | None
     # The fields of POST /chat for the last turn.
     reply: Json
+    # How many of the session's turns this branch has seen. A fork from an earlier checkpoint has seen fewer.
+    turns: int

@@ -1,6 +1,7 @@
 """The manual's examples run, its links lead somewhere, and it names every setting."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,13 @@ def test_links_lead_to_files_and_headings():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append((page.name, path, anchor))
     assert broken == []
+
+
+@pytest.mark.xdist_group("demo")
+def test_the_supervisor_example_runs(postgres, monkeypatch, capsys):
+    monkeypatch.setenv("CHANGKE_EMBEDDINGS", "off")
+    postgres.drop(DEMO_DATABASE)
+    runpy.run_path(str(ROOT / "examples/supervisor.py"))
+    before, _, after = capsys.readouterr().out.partition("ai: Steep")
+    assert "To decide:" in before
+    assert "is cancelled" in after

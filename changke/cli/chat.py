@@ -21,11 +21,12 @@ def chat(
     """Talk to the agent. Piped lines are read as messages."""
     from changke.agent import Agent
     from changke.demo import DEMO_CUSTOMER
+    from changke.extensions import open_extended
     from memory.text.limits import checked_id
 
     settings = settings_for(demo)
     user_id = checked_id(user or (DEMO_CUSTOMER if settings.demo else "terminal"), "--user")
-    with Agent(settings) as agent:
+    with open_extended(Agent, settings) as agent:
         if sys.stdin.isatty():
             typer.secho(f"You are {user_id}. Ctrl-D ends the conversation.", dim=True)
         for message in _messages():

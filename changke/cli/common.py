@@ -22,9 +22,9 @@ def confirm(question: str, yes: bool) -> None:
 
 
 def settings_for(demo: bool) -> "Settings":
-    from changke.settings import load_settings
+    from changke.extensions import extended_settings
 
-    return load_settings(demo=True) if demo else load_settings()
+    return extended_settings(demo=True) if demo else extended_settings()
 
 
 @contextmanager

@@ -16,11 +16,12 @@ from uvicorn.supervisors import Multiprocess
 
 from changke.agent import Agent
 from changke.assembly import assemble
+from changke.extensions import agent_keywords, extended_settings, open_extended
 from changke.http.access import is_loopback
 from changke.http.app import create_app
 from changke.http.metrics import SHARED_FOLDER
 from changke.logs import log_as_json
-from changke.settings import Settings, load_settings
+from changke.settings import Settings
 from changke.store import open_store
 from memory.errors import BadSetting
 
@@ -53,9 +54,10 @@ def serve(settings: Settings, host: str, port: int, workers: int) -> None:
 
 def worker_app() -> FastAPI:
     """One worker's app, with an agent of its own."""
-    settings = load_settings()
+    # The parent's `--demo` comes through the environment.
+    settings = extended_settings()
     log_as_json(settings.log_level)
-    agent = Agent(settings)
+    agent = open_extended(Agent, settings)
     app = create_app(agent)
     serving = app.router.lifespan_context
 
@@ -73,13 +75,14 @@ def _serve_here(settings: Settings, listener: socket.socket) -> None:
     # Uvicorn raises the signal again once it has drained, which would end the process before the agent is closed.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
-    with Agent(settings) as agent:
+    with open_extended(Agent, settings) as agent:
         _announce(listener)
         uvicorn.Server(uvicorn.Config(create_app(agent), **_OPTIONS)).run([listener])
 
 
 def _serve_in_workers(settings: Settings, listener: socket.socket, workers: int) -> None:
     # A bad setting is reported once, here, and not by every worker each time it is restarted.
+    agent_keywords(Agent)
     with closing(open_store(settings)) as store:
         assemble(store).assistant.close()
     with tempfile.TemporaryDirectory(prefix="changke-metrics-") as folder:

@@ -13,6 +13,7 @@ from changke.server.callers import ARRIVAL_KEY, customer_of, user_for
 from changke.server.hosted import hosted_settings
 from changke.server.threads import check_owner, claim
 from changke.tokens import authenticate
+from graph.context import Context
 from graph.inputs import Served, check
 from memory.errors import ChangkeError, Forbidden
 
@@ -76,20 +77,33 @@ async def _on_run(run: Event, thread_id: str | None, customer: str | None) -> No
         _run_rate.spend(customer)
         if run.get("webhook"):
             raise Forbidden("a customer may not name a webhook")
+        if chosen := _chosen_settings(run):
+            raise Forbidden(f"a customer may not set {', '.join(chosen)}")
     if thread_id is None or "input" not in run:
         return
     command = run.get("command")
     given = Command(**{key: command.get(key) for key in ("update", "goto", "resume")}) if command else run["input"]
-    checked = check(given, {"configurable": {"thread_id": thread_id}}, Served(customer))
+    checked = check(given, {"thread_id": thread_id}, Served(customer))
     arrival = await claim(thread_id, checked.user_id)
     config = run["config"] = run.get("config") or {}
     if isinstance(configurable := config.setdefault("configurable", {}), dict):
         configurable[ARRIVAL_KEY] = arrival._asdict()
 
 
+def _chosen_settings(run: Event) -> list[str]:
+    """Returns the fields of the context that a run sets. A server takes them from `configurable` too."""
+    places = (run.get("context"), (run.get("config") or {}).get("configurable"))
+    return [name for name in Context.model_fields if any(isinstance(place, dict) and name in place for place in places)]
+
+
 def _authorization(headers: Mapping[Any, Any]) -> str:
-    """`langgraph dev` gives bytes, and Aegra text."""
-    return str(headers.get("authorization") or headers.get(b"authorization", b"").decode("latin-1"))
+    """Returns the Authorization header. agent-chat-ui can send a token only as its API key, so that stands in."""
+
+    def header(name: str) -> str:
+        # `langgraph dev` gives bytes, and Aegra text.
+        return str(headers.get(name) or headers.get(name.encode(), b"").decode("latin-1"))
+
+    return header("authorization") or f"Bearer {header('x-api-key')}"
 
 
 @contextmanager

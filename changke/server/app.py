@@ -25,6 +25,8 @@ from memory.offload import offload
 log = logging.getLogger("changke.server")
 
 STUDIO_ORIGINS = ("https://smith.langchain.com", "https://eu.smith.langchain.com")
+# Where agent-chat-ui runs on the developer's own machine. It may reach the demo shop's LangGraph API, and no more.
+CHAT_UI_ORIGINS = ("http://localhost:3000", "http://127.0.0.1:3000")
 # `langgraph dev` serves these to anybody: they dump a thread, empty the server, and deploy the project.
 UNGUARDED = ("/internal/", "/deploy")
 
@@ -37,7 +39,11 @@ class Front:
     def __init__(self, app: ASGIApp) -> None:
         self._server = app
         settings = hosted_settings()
-        self._settings = settings.model_copy(update={"allowed_origins": (*settings.allowed_origins, *STUDIO_ORIGINS)})
+        origins = (*settings.allowed_origins, *STUDIO_ORIGINS)
+        self._strict = settings.model_copy(update={"allowed_origins": origins})
+        self._api = settings.model_copy(
+            update={"allowed_origins": origins + (CHAT_UI_ORIGINS if settings.demo else ())}
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._app_for(scope)(scope, receive, send)
@@ -49,7 +55,10 @@ class Front:
             return ours
         request = cast(Request, HTTPConnection(scope))
         try:
-            admit(request, Access.SHOP if scope["path"].startswith(UNGUARDED) else Access.PUBLIC, self._settings)
+            if scope["path"].startswith(UNGUARDED):
+                admit(request, Access.SHOP, self._strict)
+            else:
+                admit(request, Access.PUBLIC, self._api)
             if int(request.headers.get("content-length", 0)) > MEGABYTE:
                 raise TooLarge("the body is larger than 1 MB")
         except CallerError as error:

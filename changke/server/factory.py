@@ -11,12 +11,13 @@ from langgraph_sdk.runtime import ServerRuntime
 from changke.server.callers import arrival_in, customer_of
 from changke.server.hosted import hosted_agent
 from changke.server.threads import check_owner
+from graph.context import Context
 from graph.inputs import Served
 from graph.turns import TurnGraph
 from memory.errors import Forbidden
 
 
-async def make_graph(config: RunnableConfig, runtime: ServerRuntime[None]) -> TurnGraph:
+async def make_graph(config: RunnableConfig, runtime: ServerRuntime[Context]) -> TurnGraph:
     """Called for each run and each look at a state. What it checks holds even where a server skips a handler."""
     graph = (await hosted_agent()).graph
     if runtime.access_context == "assistants.read":

@@ -4,8 +4,9 @@ import threading
 from functools import cache
 
 from changke.agent import Agent
+from changke.extensions import extended_settings, open_extended
 from changke.server.copies import Copies
-from changke.settings import Settings, load_settings
+from changke.settings import Settings
 from memory.offload import offload
 
 _opening = threading.Lock()
@@ -24,12 +25,12 @@ class HostedAgent(Agent):
 
 @cache
 def hosted_settings() -> Settings:
-    return load_settings()
+    return extended_settings()
 
 
 @cache
 def _open() -> HostedAgent:
-    return HostedAgent(hosted_settings())
+    return open_extended(HostedAgent, hosted_settings())
 
 
 def open_hosted_agent() -> HostedAgent:

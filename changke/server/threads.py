@@ -1,5 +1,6 @@
 """A server's thread is one of our sessions, and the session's row says whose it is."""
 
+from changke.demo import DEMO_CUSTOMER
 from changke.server.hosted import open_hosted_agent
 from memory.errors import Forbidden
 from memory.offload import offload
@@ -21,7 +22,9 @@ async def claim(thread_id: str, user_id: str | None) -> Arrival:
     def arrive() -> Arrival:
         agent = open_hosted_agent()
         with agent.services.database.connection() as conn:
-            arrival = admit(conn, thread_id, user_id, agent.services.clock.now())
+            # A chat client names no customer. In the demo, it speaks as the one whom the chat page starts with.
+            is_nobodys = user_id is None and agent.settings.demo and get_session(conn, thread_id) is None
+            arrival = admit(conn, thread_id, DEMO_CUSTOMER if is_nobodys else user_id, agent.services.clock.now())
         if arrival.epoch and not arrival.turns and agent.copies:
             # A new run inherits its thread's metadata, so it must not come between an erasure and the next sweep.
             agent.copies.sweep(at_once=arrival.user_id)

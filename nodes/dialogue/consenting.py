@@ -70,7 +70,7 @@ def _answers(turn: Turn, proposal: Action) -> bool:
 
 
 def _answers_last_reply(turn: Turn) -> bool:
-    if turn.crossed_last_reply or turn.was_interrupted:
+    if turn.crossed_last_reply or turn.forked or turn.was_interrupted:
         return False
     return not turn.last.in_passing or turn.reading.has("firm_yes")
 

@@ -5,7 +5,7 @@ import pytest
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
 
-from memory.errors import Forbidden, InvalidInput, TooLarge
+from memory.errors import CallerError, Forbidden, InvalidInput, TooLarge
 
 KEYS = {"user_id", "messages", "selected_order", "pending_action", "summary"}
 TABLES = ("sessions", "messages", "checkpoints", "checkpoint_blobs", "checkpoint_writes")
@@ -96,6 +96,31 @@ def test_another_customers_thread_is_refused_with_nothing_stored(way, shop, thre
     with pytest.raises(Forbidden):
         WAYS[way](stranger.graph, stranger.input("我的订单到哪了"), stranger.config)
     assert stored(owner) == before
+
+
+def test_text_blocks_stay_apart(thread):
+    thread.say([{"type": "text", "text": "order 123"}, "456", {"type": "text", "text": "where is it"}])
+    assert thread.questions == ["order 123\n456\nwhere is it"]
+
+
+def test_a_context_chooses_the_model_and_the_history_for_its_run_alone(modelled, scripted_model):
+    def say(**options):
+        scripted_model.requests.clear()
+        state = modelled.graph.invoke(modelled.input("运费多少"), modelled.config, **options)
+        return {request.body["model"] for request in scripted_model.requests}, state["summary"]
+
+    for _ in range(10):
+        assert say(context={"model": "other", "history": "window", "top_k": 0}) == ({"other"}, "")
+    models, summary = say()
+    assert models == {"gpt-4o-mini"}
+    assert summary
+
+
+@pytest.mark.parametrize("context", [{"history": "all"}, {"top_k": -1}, {"model": "needs-a-key"}, "window"])
+def test_a_bad_context_is_refused_with_nothing_stored(thread, context):
+    with pytest.raises(CallerError, match="context"):
+        thread.graph.invoke(thread.input("你好"), thread.config, context=context)
+    assert not any(stored(thread).values())
 
 
 def test_nul_and_lone_surrogates_are_cleaned(thread):

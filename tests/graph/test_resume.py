@@ -135,3 +135,26 @@ def test_a_fork_from_the_paused_checkpoint_moves_no_money(thread, customer, prop
     state = thread.graph.invoke(Command(resume={"decisions": [{"type": "approve"}]}), paused)
     assert state["pending_action"] is None
     assert len(customer.outcomes) == refunds
+
+
+@pytest.mark.parametrize("way", ["addressed", "edited", "pruned"])
+def test_a_yes_on_a_fork_from_before_the_proposal_asks_again(thread, customer, order_id, way):
+    for _ in range(3 if way == "pruned" else 1):
+        thread.say("你好")
+    before = list(thread.graph.get_state_history(thread.config))[-1].config
+    proposal = thread.say("炒锅有质量问题，我要退款")["pending_action"]
+    if way == "edited":
+        thread.graph.update_state(before, {"summary": ""}, as_node="writeback")
+    state = thread.graph.invoke(thread.input("好的"), thread.config if way == "edited" else before)
+    assert (customer.outcomes, state["pending_action"]) == ([], proposal)
+    assert "150.00" in state["messages"][-1].content
+    thread.graph.invoke(thread.input("好的"), thread.state.config)
+    assert len(customer.outcomes) == 1
+
+
+def test_a_yes_on_a_fork_erases_nothing(thread):
+    thread.say("你好")
+    before = thread.state.config
+    assert thread.say("请删除我的所有个人信息")["reply"]["awaiting"] == "confirmation"
+    thread.graph.invoke(thread.input("确认"), before)
+    assert len(thread.questions) == 3

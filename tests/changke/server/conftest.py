@@ -101,6 +101,28 @@ class Site:
         headers = self.headers(customer) if headers is None else headers
         return httpx.request(method, self.urls[-1] + path, headers=headers, timeout=PATIENCE, **request)
 
+    def chat_ui(self, text, headers):
+        """Sends what agent-chat-ui does for a request and its approval, and returns the state after them."""
+
+        def call(path, **body):
+            response = self.http("POST", path, headers={"Origin": "http://localhost:3000", **headers}, json=body)
+            assert "event: error" not in response.raise_for_status().text
+            assert response.headers["access-control-allow-origin"] in ("*", "http://localhost:3000")
+            return response
+
+        thread = f"/threads/{call('/threads').json()['thread_id']}"
+        options = {"assistant_id": "changke", "stream_mode": ["values", "messages-tuple", "custom"]}
+        options |= {"stream_subgraphs": True, "stream_resumable": True}
+        message = {"id": str(uuid4()), "type": "human", "content": [{"type": "text", "text": text}]}
+        call(f"{thread}/runs/stream", input={"messages": [message]}, **options)
+        [paused] = call(f"{thread}/history", limit=10).json()
+        assert paused["tasks"][0]["interrupts"]
+        approve = {"resume": {"decisions": [{"type": "approve"}]}}
+        head = {"checkpoint_id": paused["checkpoint"]["checkpoint_id"], "checkpoint_ns": ""}
+        call(f"{thread}/runs/stream", input={}, command=approve, checkpoint=head, **options)
+        assert call("/threads/search", metadata={"graph_id": "changke"}, limit=100).json()
+        return call(f"{thread}/history", limit=10).json()[0]["values"]
+
     def holds(self, words):
         """Which of the database, Redis, the server's files and its log hold these words."""
         dump = subprocess.run([postgres_programs() / "pg_dump", self.database.admin], capture_output=True, check=True)

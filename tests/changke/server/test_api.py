@@ -160,6 +160,31 @@ def test_a_customer_can_do_nothing_but_talk(site, customer, sdk, thread):
     assert (sdk.threads.get_state(thread), customer.outcomes) == (before, [])
 
 
+@pytest.mark.servers
+def test_only_the_shop_chooses_a_context(site, customer, sdk, thread):
+    for choice in ({"context": {"top_k": 1}}, {"config": {"configurable": {"model": "dearer"}}}):
+        assert status_of(sdk.runs.create, thread, "changke", input=said("你好"), **choice) == 403
+
+    shop = site.sdk()
+    schema = shop.assistants.get_schemas(shop.assistants.search()[0]["assistant_id"])["context_schema"]
+    assert schema["properties"].keys() == {"model", "history", "top_k"}
+    assistant = shop.assistants.create("changke", context={"history": "window"})["assistant_id"]
+    thread = shop.threads.create()["thread_id"]
+    for _ in range(9):
+        state = shop.runs.wait(thread, assistant, input=said("运费多少", user_id=customer.user_id))
+    assert shop.runs.wait(thread, assistant, input=said("你好"))["user_id"] == customer.user_id
+    shop.assistants.delete(assistant)
+    assert state["summary"] == ""
+
+
+def test_agent_chat_ui_talks_with_a_token_as_its_api_key(site, customer):
+    customer.has("PAN-1")
+    token = site.headers(customer)["Authorization"].removeprefix("Bearer ")
+    assert site.chat_ui(REFUND, {"X-Api-Key": token})["user_id"] == customer.user_id
+    assert len(customer.outcomes) == 1
+    assert status_of(site.sdk(headers={}).threads.search, headers={"X-Api-Key": "lsv2_wrong"}) == 401
+
+
 def test_a_run_with_no_thread_is_a_session_of_one_turn(site, customer, sdk):
     assert sdk.runs.wait(None, "changke", input=said("你好"))["user_id"] == customer.user_id
     assert len(site.http("GET", f"/users/{customer.user_id}/sessions", customer).json()) == 1

@@ -24,7 +24,7 @@ def test_studio_draws_the_graph_and_asks_for_two_fields(site):
 
 
 def test_no_other_web_page_reaches_the_server(site):
-    for headers in ({"Origin": "https://example.com"}, {"Host": "example.com"}):
+    for headers in ({"Origin": "https://example.com"}, {"Origin": "http://localhost:3000"}, {"Host": "example.com"}):
         assert site.http("POST", "/threads/search", headers=headers, json={}).status_code == 403
 
 
@@ -41,3 +41,12 @@ def test_a_refund_goes_through_and_its_thread_expires(site):
     site.eventually(lambda: not sdk.runs.list(thread) and not sdk.threads.get_state(thread)["values"])
     assert not sdk.threads.get(thread)["values"]
     assert sdk.runs.wait(thread, "changke", input={"messages": ["你好"]})["user_id"] == customer.user_id
+
+
+def test_agent_chat_ui_talks_to_the_demo_shop(deploy, own_postgres):
+    with deploy("dev", secured=False, CHANGKE_DEMO="1", CHANGKE_HOME=str(own_postgres.home)) as site:
+        state = site.chat_ui("昨天买的手机壳有裂痕，我要退款", {})
+        assert (state["user_id"], state["pending_action"], state["reply"]["finished"]) == ("u_10001", None, True)
+        assert site.http("GET", "/info", headers={"Origin": "https://example.com"}).status_code == 403
+        for path in ("/tickets", "/internal/debug/thread/1"):
+            assert site.http("GET", path, headers={"Origin": "http://localhost:3000"}).status_code == 403
