@@ -180,7 +180,7 @@ def _english(text: str, folded: str) -> Iterator[Span]:
 
 def _foreign(text: str, folded: str) -> Iterator[Span]:
     yield from (Span(*found.span()) for found in _RULES["continental"].finditer(folded))
-    for rule in _RULES.each("told_by_postcode"):
+    for rule in _RULES.each("told_by_capital"):
         yield from (Span(*found.span()) for found in rule.finditer(folded) if text[found.start("town")].isupper())
 
 
@@ -211,7 +211,8 @@ def _loose_chinese(folded: str) -> Iterator[Span]:
         located = _has_division(folded, start, last.start())
         precise = _RULES["landmark"].search(folded, start, end) or last[0] in "村栋幢座室楼"
         if end - start >= 6 and ((numbered and (located or precise)) or (located and precise)):
-            yield Span(start, end)
+            talk = (found.end() for found in _RULES["zh_talk"].finditer(folded, clause.start(), start))
+            yield Span(max(talk, default=clause.start()), end)
 
 
 def _loose_english(folded: str) -> Iterator[Span]:

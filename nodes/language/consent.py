@@ -15,6 +15,7 @@ ConsentKind = Literal[
 
 _LONGEST_YES = 300  # characters; it also bounds the work on a long reply
 _LONGEST_PHRASE = 16  # tokens
+_MOST_CLAUSES = 8  # before the rest of a reply
 _PAIR = 2
 _NAME = "§"  # stands for one of the proposal's own names
 _BREAK = re.compile(r"[,.!;:、。~…\n—–]+| - |(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])")
@@ -49,7 +50,8 @@ def split_consent(
     verdict = read_consent(text, kind, names, variant=variant)
     folded = aligned(text)
     breaks = (*_BREAK.finditer(folded, 0, _LONGEST_YES), *grammar["turns"].finditer(folded, 0, _LONGEST_YES))
-    cuts = sorted({found.end() for found in breaks if _TOKEN.search(folded, found.end())} | {len(text)})
+    inner = sorted({found.end() for found in breaks if _TOKEN.search(folded, found.end())})
+    cuts = [*inner[:_MOST_CLAUSES], len(text)]
     end = 0
     if verdict == "no":
         for cut in cuts:

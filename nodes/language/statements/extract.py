@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from memory.customer.facts import Key, MemoryType, NewFact, Source
+from memory.text.addresses import one_line
 from memory.text.patterns import aligned, narrow
 from nodes.language.statements.clauses import RULES, Clause, own_clauses
 from nodes.language.statements.signs import SIGNED, signed_values
@@ -128,6 +129,8 @@ def _value(typed_clause: str, match: re.Match[str], key: str) -> Iterator[str]:
 
 
 def stored_form(key: str, typed: str) -> str:
+    if key in (Key.ADDRESS, Key.WORK_ADDRESS):
+        return one_line(typed)
     tidy = " ".join(narrow(typed).replace("\n", ", ").split())
     folded = aligned(tidy)
     if key in SIZES or key == Key.TAX_ID:

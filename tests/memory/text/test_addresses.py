@@ -91,6 +91,7 @@ def test_only_the_width_is_folded():
         "I bought 1 hard drive",
         "it has been 3 days on the road",
         "2 red, 1 blue",
+        "is the Pixel 8, 2023 Release, waterproof",
         "I bought 2 Apple Watches, 2024 Model",
         "北京市朝阳区能送到村吗",
     ],
@@ -103,6 +104,7 @@ def test_what_is_no_address(message, asked):
     ("reply", "address"),
     [
         ("就寄银桥镇磻溪村吧", "银桥镇磻溪村"),
+        ("寄到 SOHO 尚都 北塔 12楼 1208", "SOHO 尚都 北塔 12楼 1208"),
         ("It's Hlavna 5, Kosice", "Hlavna 5, Kosice"),
     ],
 )

@@ -1,7 +1,9 @@
 import pytest
 
 from memory.text.masking import Placeholders
+from memory.text.normalize import HAN
 from nodes.language.destinations import Destination, amend_address, read_destination
+from nodes.language.statements import stated_facts
 
 WHOLE = [
     "Room 1203, Tower B, 88 Century Avenue, Pudong, Shanghai 200120",
@@ -30,6 +32,9 @@ WHOLE = [
     "1203室 B座 环球大厦 上海市浦东新区世纪大道88号",
     "浙江省杭州市余杭区 良渚 万科 未来城 二期 8-1-1302",
     "安徽省阜阳市临泉县杨桥镇刘寨村",
+    "北京 朝阳 望京 SOHO T1 B座 1208",
+    "ul. Długa 10/5, 00-238 Warszawa",
+    "Baker Hall 214",
     "武汉大学梅园3舍208",
     "東京都渋谷区神南1丁目2-3",
 ]
@@ -37,7 +42,7 @@ WHOLE = [
 
 @pytest.mark.parametrize("typed", WHOLE)
 def test_an_address_is_kept_whole_and_hidden_whole(typed):
-    chinese = typed[-8:] != typed[-8:].encode("latin-1", "ignore").decode("latin-1")
+    chinese = HAN.search(typed)
     address = typed.replace("\r", "").replace("\n", " " if chinese else ", ")
     for message in ("{}", "地址改成{}，谢谢" if chinese else "Please send order A10442 to {}. Thanks!"):
         assert read_destination(message.format(typed), asked=False) == Destination(address)
@@ -57,6 +62,7 @@ ALDER = "31 Alder Road, Salem, OR 97301"
         (f"{ROAD} 孙倩 137 1234 5678", ROAD, "孙倩", "137 1234 5678"),
         (f"寄到{ROAD}，孙倩收", ROAD, "孙倩", None),
         (f"寄到{ROAD}，收件人不变，周末送", ROAD, None, None),
+        (f"{ROAD} 前台收", ROAD, None, None),
         (f"把合肥市蜀山区翠微路16号改成{ROAD}", ROAD, None, None),
         ("收件人从张三改成李四", None, "李四", None),
         ("电话不是13500001111，是13912345678", None, None, "13912345678"),
@@ -96,6 +102,7 @@ def test_the_new_address_recipient_and_phone(message, address, recipient, phone)
         "I paid via PayPal 2 days ago",
         "the recipient is wrong",
         "the recipient must sign",
+        "it is addressed to somewhere else",
         "收件人需要签字",
         "",
     ],
@@ -114,6 +121,7 @@ FLAT = "12 Fern Street, Apt 4, Dover, DE 19901"
         (FLAT, "it's 21 not 12", FLAT.replace("12", "21")),
         (FLAT, "For order #W2047001 the apartment should be 7", FLAT.replace("4", "7")),
         ("9 Elm Drive, Suite 127, Mesa, AZ 85201", "make it suite 640", "9 Elm Drive, Suite 640, Mesa, AZ 85201"),
+        (FLAT, "wrong house number on order 88213, it should be 21", FLAT.replace("12", "21")),
         (ALDER, "I forgot the flat number, it's 3B", "31 Alder Road, Flat 3B, Salem, OR 97301"),
         ("8 Kiln Lane, York YO1 7HH", "the postcode is yo1 8aa", "8 Kiln Lane, York YO1 8AA"),
         ("8 Kiln Lane, York", "postcode YO1 7HH", "8 Kiln Lane, York YO1 7HH"),
@@ -132,3 +140,8 @@ FLAT = "12 Fern Street, Apt 4, Dover, DE 19901"
 )
 def test_one_part_changes_only_when_its_place_is_sure(current, message, amended):
     assert amend_address(current, message) == amended
+
+
+def test_an_address_pasted_from_a_form_is_remembered_without_its_labels():
+    (fact,) = stated_facts("我的地址：\n所在地区: 南京市玄武区\n详细地址: 云杉路6号3栋502")
+    assert fact.value == ROAD
