@@ -13,6 +13,7 @@ from changke.store import is_embedded
 from changke.webhook import TicketWebhook
 from memory.business.knowledge import index_knowledge
 from memory.business.shop import OwnTables
+from memory.customer.directory import list_words
 from memory.customer.indexing import index_messages
 from memory.session.expiry import sweep
 from nodes.notices import announce_outcome
@@ -47,6 +48,7 @@ def standing_jobs(services: Services, settings: Settings) -> list[Job]:
 
     jobs = [
         Job("index", index, 1),
+        Job("conversation words", lambda: list_words(database), 10),
         Job("outbox", lambda: send_next_action(services), 1),
         Job("summaries", services.assistant.rewrite_summaries, 1),
         Job("idle facts", lambda: services.assistant.extract_idle_facts(clock.now() - lifetimes.task), idle_check),

@@ -4,81 +4,187 @@ desk = Desk(agent, Actor("staff", "mei"))
 desk.reply(ticket.id, "明天给您答复")
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import date, datetime
-from typing import Any, Literal
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import partial
+from typing import Any
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from changke.agent import Agent
 from changke.exports import Export, Format, Subject, export
 from changke.tokens import BACK_END
+from memory.business import case_edits, grants, payouts, tickets
 from memory.business.actions import Action, get_action, lapse_proposal
 from memory.business.audit import Actor, Event, record
-from memory.business.cases import Case, Stage, get_case
-from memory.business.tickets import Ticket, get_ticket, take_ticket
-from memory.customer.facts import Key, MemoryType, NewFact, current_facts, remember
+from memory.business.cases import Case, Stage, get_case, lock_case, return_of
+from memory.business.tickets import Ticket
+from memory.customer.facts import Key, MemoryType, NewFact, current_facts, remember, split_label
 from memory.db.database import Connection
+from memory.db.fence import lock_customer
 from memory.erasure import export_customer, hold_off_erasure
-from memory.errors import InvalidInput
+from memory.errors import Conflict, InvalidInput
+from memory.session.transcript import has_message
 from memory.text.limits import checked_id, checked_text
-from nodes.notices import announce_outcome, deliver_staff_reply, remember_stage
+from nodes.notices import LONGEST_PROMISE, Notices
 
 _KNOWN_KEYS: dict[str, MemoryType] = {key: key.memory_type for key in Key}
 
 
 class Desk:
-    """Acts as `actor`, whose right to do so is the caller's to check."""
+    """Acts as `actor`, whose right to do so is the caller's to check.
+
+    A `message_id` makes a retry harmless. With `strict`, a step that somebody has already taken raises Conflict.
+    """
 
     def __init__(self, agent: Agent, actor: Actor) -> None:
         self._agent, self._actor = agent, actor
         self._services, self._database, self._clock = agent.services, agent.services.database, agent.services.clock
+        self._settlement = agent.services.settlement
+        # None for the shop itself, which no ticket's holder keeps out.
+        self._staff = actor.id if actor.role == "staff" else None
 
     def claim(self, ticket_id: str) -> Ticket:
-        with self._taking(ticket_id, "claim") as (_, ticket):
-            return ticket
-
-    def reply(self, ticket_id: str, text: str, due_at: datetime | None = None) -> Ticket:
-        """With `due_at`, the reply is a promise, and is followed as a case. A time with no zone is in the shop's."""
-        text = checked_text(text, "text")
-        if due_at is not None:
-            if not 1970 <= due_at.year <= 9000:
-                raise InvalidInput("due_at must be between the years 1970 and 9000")
-            due_at = due_at.replace(tzinfo=due_at.tzinfo or self._clock.zone).astimezone(self._clock.zone)
-        with self._taking(ticket_id, "reply") as (conn, ticket):
-            deliver_staff_reply(conn, ticket, text, due_at, self._clock.now())
-            return ticket
+        return self._move_ticket(ticket_id, "claim", partial(tickets.take_ticket, status="claimed"))
 
     def resolve(self, ticket_id: str) -> Ticket:
         """Hands the conversation back to the agent."""
-        with self._taking(ticket_id, "resolve") as (_, ticket):
-            return ticket
+        return self._move_ticket(ticket_id, "resolve", partial(tickets.take_ticket, status="resolved"))
+
+    def release(self, ticket_id: str) -> Ticket:
+        holds_until = self._clock.now() + timedelta(minutes=self._services.policy.staff.hold_minutes)
+        return self._move_ticket(ticket_id, "release", partial(tickets.release_ticket, holds_until=holds_until))
+
+    def take(self, ticket_id: str, holder: str | None = None) -> Ticket:
+        """Takes the ticket from whoever holds it or, given `holder`, only from them."""
+        return self._move_ticket(ticket_id, "take", partial(tickets.take_over_ticket, holder=holder))
+
+    def reopen(self, ticket_id: str) -> Ticket:
+        return self._move_ticket(ticket_id, "reopen", tickets.reopen_ticket)
+
+    def mark_read(self, ticket_id: str, through: int) -> Ticket:
+        with self._database.transaction() as conn:
+            if tickets.mark_read(conn, ticket_id, self._staff, through):
+                self._record(conn, "read", tickets.get_ticket(conn, ticket_id).user_id, ticket_id=ticket_id)
+            return tickets.get_ticket(conn, ticket_id)
+
+    def reply(self, ticket_id: str, text: str, due_at: datetime | None = None, message_id: str | None = None) -> Ticket:
+        """With `due_at`, the reply is a promise, and is followed as a case. A time with no zone is in the shop's."""
+        text, due_at = checked_text(text, "text"), due_at and self._in_shop_zone(due_at)
+        public_id, now = self._id_for(ticket_id, message_id), self._clock.now()
+        with self._database.transaction() as conn:
+            ticket = _lock_ticket(conn, ticket_id)
+            if not has_message(conn, ticket.user_id, public_id):
+                ticket = tickets.take_ticket(conn, ticket_id, self._staff, "claimed", now)
+                lapse_proposal(conn, ticket.session_id, now)
+                self._notices(conn, ticket).ticket_reply(ticket, text, due_at, public_id)
+                self._record(conn, "reply", ticket.user_id, ticket_id=ticket.id, session_id=ticket.session_id)
+            return tickets.get_ticket(conn, ticket_id)
 
     def approve(self, action_id: str) -> Action:
-        action = self._services.settlement.approve(self._action(action_id))
-        self._record("approve", action.user_id, **action.audit_ids)
-        action = self._services.outbox.send(action)
-        announce_outcome(self._services, action)
-        return action
-
-    def reject(self, action_id: str) -> Action:
-        action = self._services.settlement.reject(self._action(action_id))
-        self._record("reject", action.user_id, **action.audit_ids)
-        announce_outcome(self._services, action)
-        return action
-
-    def move_case(self, case_id: str, stage: Stage) -> Case:
+        action = self._settlement.approve(self._action(action_id))
         with self._database.connection() as conn:
-            before = get_case(conn, case_id)
+            self._record_on(conn, "approve", action)
+        return self._send(action)
+
+    def reject(self, action_id: str, reason: str | None = None) -> Action:
+        action, reason = self._action(action_id), _optional_text(reason, "reason")
+
+        def tell(conn: Connection) -> None:
+            if reason:
+                case_edits.note_action(conn, action_id, reason, self._clock.now())
+            self._record_on(conn, "reject", action)
+            self._notices(conn, action).action_news(get_action(conn, action_id))
+
+        return self._settlement.reject(action, then=tell)
+
+    def refund(self, wish: grants.Wish, amount: Decimal | None = None, message_id: str | None = None) -> Action:
+        """Starts a refund on the customer's behalf. Given `amount`, only if it comes to just that."""
+        action_id = self._id_for(wish.order_id, message_id)
+        granted = grants.grant(
+            self._settlement,
+            wish,
+            action_id,
+            amount,
+            then=lambda conn: self._record_on(conn, "refund", get_action(conn, action_id)),
+        )
+        return self._send(granted, "desk.granted") if granted else self._action(action_id)
+
+    def mark_paid(self, action_id: str, *, strict: bool = False) -> Action:
+        """Takes a payout off the list for good, and tells the customer. It settles a refund's return too."""
+        with self._database.transaction() as conn:
+            lock_customer(conn, get_action(conn, action_id).user_id)
+            action, case = get_action(conn, action_id), return_of(conn, action_id)
+            if action.paid_at is None:
+                self._pay(conn, action, case)
+            elif strict:
+                raise Conflict("the action is already marked as paid", cause="paid_already")
+            if case and action.kind == "refund":
+                case_edits.fix_stage(conn, case.id)
+            return get_action(conn, action_id)
+
+    def reply_on_case(self, case_id: str, text: str, message_id: str | None = None) -> Case:
+        """Writes to the customer, who stays with the agent. The agent repeats it when asked about the case."""
+        text, public_id = checked_text(text, "text"), self._id_for(case_id, message_id)
+        with self._database.transaction() as conn:
+            case = lock_case(conn, case_id)
+            if not has_message(conn, case.user_id, public_id):
+                case_edits.note_case(conn, case_id, text, self._clock.now())
+                case_edits.stop_waiting(conn, case_id)
+                self._notices(conn, case).staff_reply(self._staff, text, public_id)
+                self._record(conn, "reply", case.user_id, case_id=case_id)
+            return get_case(conn, case_id)
+
+    def move_case(self, case_id: str, stage: Stage, note: str | None = None, *, strict: bool = False) -> Case:
+        note, moved = _optional_text(note, "note"), False
+
+        def tell(conn: Connection) -> None:
+            nonlocal moved
+            moved = True
+            if note:
+                case_edits.note_case(conn, case_id, note, self._clock.now())
+            case = get_case(conn, case_id)
+            self._record(conn, "move_case", case.user_id, case_id=case_id, stage=stage)
+            notices = self._notices(conn, case)
+            if case.kind == "promise" and stage == "withdrawn":
+                notices.forget_promise(case)
+            notices.case_news(case, with_note=note is not None)
+
         # The back end need not be told what it has just told us.
-        case = self._services.settlement.move_case(case_id, stage, tell_shop=self._actor != BACK_END)
-        if case.stage != before.stage:
-            self._record("move_case", case.user_id, case_id=case.id, stage=case.stage)
-            remember_stage(self._services, case)
+        case = self._settlement.move_case(case_id, stage, tell_shop=self._actor != BACK_END, then=tell)
+        if not moved and (strict or note not in (None, case.staff_note)):
+            raise Conflict(f"the case is already {stage}, so nothing was sent", cause="moved")
         return case
 
+    def undo_stage(self, case_id: str, stage: Stage) -> Case:
+        """Takes back the case's last move, which must have been to `stage`, and tells the customer."""
+        with self._database.transaction() as conn:
+            case = case_edits.undo_stage(conn, lock_case(conn, case_id), stage, self._clock.now())
+            self._record(conn, "undo_stage", case.user_id, case_id=case_id, stage=stage)
+            notices = self._notices(conn, case)
+            if case.kind == "promise":
+                notices.remember_promise(case)
+            notices.case_news(case, opening="desk.undone", with_note=False)
+            return case
+
+    def correct_promise(self, case_id: str, text: str | None = None, due_at: datetime | None = None) -> Case:
+        """Changes what an open promise says, when it is due, or both, and tells the customer."""
+        text, due_at = _optional_text(text, "text"), due_at and self._in_shop_zone(due_at)
+        with self._database.transaction() as conn:
+            old = lock_case(conn, case_id)
+            new = case_edits.change_promise(conn, old, text and text[:LONGEST_PROMISE], due_at, self._clock.now())
+            if (new.note, new.due_at) != (old.note, old.due_at):
+                self._record(conn, "correct_promise", old.user_id, case_id=case_id)
+                self._notices(conn, old).promise_changed(old, new)
+            return new
+
     def correct_fact(self, user_id: str, key: str, value: str) -> None:
-        """The correction counts as the customer's own word, so no import undoes it. An empty value retracts."""
-        user_id, key = checked_id(user_id, "user_id"), checked_id(key, "key").strip()
+        """The correction counts as the customer's own word, so no import undoes it. An empty value retracts.
+
+        `key` may name a person, as in "height@son". A list, such as allergies, is replaced whole.
+        """
+        user_id, (key, about) = checked_id(user_id, "user_id"), split_label(checked_id(key, "key").strip())
+        key = checked_id(key, "key")
         value = checked_text(value, "value") if value.strip() else ""
         now = self._clock.now()
         with self._database.transaction() as conn:
@@ -86,7 +192,13 @@ class Desk:
             types = _KNOWN_KEYS | {fact.key: fact.memory_type for fact in current_facts(conn, user_id)}
             evidence = f"corrected by {self._actor.role} ({self._actor.id})"
             fact = NewFact(
-                key=key, value=value, memory_type=types.get(key, "profile"), source="stated", evidence=evidence
+                key=key,
+                about=about,
+                value=value,
+                change="replace",
+                memory_type=types.get(key, "profile"),
+                source="stated",
+                evidence=evidence,
             )
             remember(conn, user_id, None, [fact], now)
             # Any other key was made from somebody's words.
@@ -100,33 +212,72 @@ class Desk:
     def export_sheet(self, subject: Subject, file_format: Format, since: date | None = None) -> Export:
         with self._database.transaction() as conn:
             record(conn, self._actor, "export", None, self._clock.now(), subject=subject)
-            return export(conn, self._clock, subject, file_format, since)
+            return export(conn, self._clock, subject, file_format, since, has_back_end=self._settlement.has_back_end)
 
     def erase(self, user_id: str) -> None:
         self._agent.forget(user_id)
-        self._record("erase", user_id)
+        with self._database.connection() as conn:
+            self._record(conn, "erase", user_id)
 
-    @contextmanager
-    def _taking(
-        self, ticket_id: str, event: Literal["claim", "reply", "resolve"]
-    ) -> Iterator[tuple[Connection, Ticket]]:
-        now, staff = self._clock.now(), self._actor.id if self._actor.role == "staff" else None
+    def _move_ticket(self, ticket_id: str, event: Event, move: Callable[..., Ticket]) -> Ticket:
+        now = self._clock.now()
         with self._database.transaction() as conn:
-            before = get_ticket(conn, ticket_id)
-            hold_off_erasure(conn, before.user_id)
-            # A turn locks its session's row before its ticket and its proposal. Any other order could deadlock.
-            conn.execute("SELECT FROM sessions WHERE id = %s FOR NO KEY UPDATE", [before.session_id])
-            ticket = take_ticket(conn, ticket_id, staff, "resolved" if event == "resolve" else "claimed", now)
+            before = _lock_ticket(conn, ticket_id)
+            ticket = move(conn, ticket_id, self._staff, now=now)
             if ticket.status == "claimed":
                 lapse_proposal(conn, ticket.session_id, now)
-            if event == "reply" or (ticket.status, ticket.holder) != (before.status, before.holder):
-                record(conn, self._actor, event, ticket.user_id, now, ticket_id=ticket.id, session_id=ticket.session_id)
-            yield conn, ticket
+            if (ticket.status, ticket.holder) != (before.status, before.holder):
+                self._record(conn, event, ticket.user_id, ticket_id=ticket.id, session_id=ticket.session_id)
+            return ticket
+
+    def _send(self, action: Action, opening: str | None = None) -> Action:
+        """Hands an agreed action to the shop, and tells the customer how it then stands."""
+        self._services.outbox.send(action)
+        with self._database.transaction() as conn:
+            lock_customer(conn, action.user_id)
+            action = get_action(conn, action.id)
+            self._notices(conn, action).action_news(action, opening=opening)
+            return action
+
+    def _pay(self, conn: Connection, action: Action, case: Case | None) -> None:
+        if not payouts.is_due(conn, action.id, self._settlement.has_back_end):
+            raise Conflict("nothing is due to be paid by hand on this action", cause="not_due")
+        if case and action.kind == "refund":
+            self._settlement.advance(conn, lock_case(conn, case.id), "settled")
+        else:
+            payouts.set_paid(conn, action.id, self._clock.now(), self._clock.now())
+        self._record_on(conn, "paid", action)
+        self._notices(conn, action).action_news(get_action(conn, action.id), with_note=False)
 
     def _action(self, action_id: str) -> Action:
         with self._database.connection() as conn:
             return get_action(conn, action_id)
 
-    def _record(self, event: Event, user_id: str, **ids: str) -> None:
-        with self._database.connection() as conn:
-            record(conn, self._actor, event, user_id, self._clock.now(), **ids)
+    def _notices(self, conn: Connection, matter: Ticket | Case | Action) -> Notices:
+        return Notices(conn, self._services, matter.user_id)
+
+    def _id_for(self, matter_id: str, message_id: str | None) -> str:
+        """The id of what a call creates: the same for each retry of it."""
+        if message_id is None:
+            return str(uuid4())
+        return str(uuid5(NAMESPACE_OID, repr((self._actor.id, matter_id, checked_id(message_id, "message_id")))))
+
+    def _in_shop_zone(self, due_at: datetime) -> datetime:
+        if not 1970 <= due_at.year <= 9000:
+            raise InvalidInput("due_at must be between the years 1970 and 9000")
+        return due_at.replace(tzinfo=due_at.tzinfo or self._clock.zone).astimezone(self._clock.zone)
+
+    def _record_on(self, conn: Connection, event: Event, action: Action) -> None:
+        self._record(conn, event, action.user_id, **action.audit_ids)
+
+    def _record(self, conn: Connection, event: Event, user_id: str, **ids: str) -> None:
+        record(conn, self._actor, event, user_id, self._clock.now(), **ids)
+
+
+def _lock_ticket(conn: Connection, ticket_id: str) -> Ticket:
+    lock_customer(conn, tickets.get_ticket(conn, ticket_id).user_id)
+    return tickets.get_ticket(conn, ticket_id)
+
+
+def _optional_text(text: str | None, name: str) -> str | None:
+    return None if text is None or (isinstance(text, str) and not text.strip()) else checked_text(text, name)

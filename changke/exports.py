@@ -1,4 +1,4 @@
-"""Agreed actions and cases as spreadsheets, for a shop that pays refunds by hand."""
+"""Agreed actions, cases and what is due to be paid, as spreadsheets for a shop that pays refunds by hand."""
 
 import csv
 import io
@@ -11,10 +11,11 @@ from typing import Literal
 
 from memory.business.actions import Action, ActionItem
 from memory.business.cases import Case
+from memory.business.payouts import due_payouts
 from memory.clock import Clock
 from memory.db.database import Connection
 
-Subject = Literal["actions", "cases"]
+Subject = Literal["actions", "cases", "payouts"]
 Format = Literal["csv", "xlsx"]
 Cell = str | Decimal | datetime | None
 
@@ -26,12 +27,13 @@ MEDIA_TYPES: dict[Format, str] = {
 _ACTION_HEADERS = (
     *("id", "kind", "status", "order_id", "user_id", "amount", "currency", "items", "address", "reason"),
     *("return_stage", "return_tracking_number", "created_at", "updated_at"),
-    *("recipient", "phone", "details", "outcome"),
+    *("recipient", "phone", "details", "outcome", "paid_at", "staff_note"),
 )
 _CASE_HEADERS = (
     *("id", "kind", "stage", "order_id", "user_id", "action_id", "subject", "note", "details", "tracking_number"),
-    *("due_at", "overdue", "created_at", "updated_at"),
+    *("due_at", "overdue", "created_at", "updated_at", "staff_note"),
 )
+_PAYOUT_HEADERS = ("action_id", "kind", "order_id", "user_id", "amount", "currency", "created_at", "unrecorded")
 # A return that reaches the warehouse is what makes its refund payable, so it counts as a change to the action.
 _ACTIONS = """
     SELECT actions.*, cases.stage AS return_stage, cases.tracking_number AS return_tracking_number,
@@ -55,16 +57,31 @@ class Export:
     rows: int
 
 
-def export(conn: Connection, clock: Clock, subject: Subject, file_format: Format, since: date | None = None) -> Export:
-    """What has changed on or after the day `since`, oldest first. Times are the shop's."""
+def export(
+    conn: Connection,
+    clock: Clock,
+    subject: Subject,
+    file_format: Format,
+    since: date | None = None,
+    *,
+    has_back_end: bool = False,
+) -> Export:
+    """What has changed on or after the day `since`, oldest first; payouts are always all that is due.
+
+    Times are the shop's.
+    """
     start = datetime.combine(since, time.min, clock.zone) if since else None
-    headers, read = (_ACTION_HEADERS, _actions) if subject == "actions" else (_CASE_HEADERS, _cases)
-    rows = [[_local(row[header], clock) for header in headers] for row in read(conn, start, clock.now())]
+    headers, found = {
+        "actions": (_ACTION_HEADERS, _actions(conn, start)),
+        "cases": (_CASE_HEADERS, _cases(conn, start, clock.now())),
+        "payouts": (_PAYOUT_HEADERS, _payouts(conn, has_back_end)),
+    }[subject]
+    rows = [[_local(row[header], clock) for header in headers] for row in found]
     write = _as_csv if file_format == "csv" else _as_xlsx
     return Export(write([list(headers), *rows]), MEDIA_TYPES[file_format], len(rows))
 
 
-def _actions(conn: Connection, start: datetime | None, _now: datetime) -> Iterator[dict[str, Cell]]:
+def _actions(conn: Connection, start: datetime | None) -> Iterator[dict[str, Cell]]:
     for row in conn.execute(_ACTIONS, [start]):
         items = "; ".join(map(_describe, Action.model_validate(row).items))
         yield row | {"items": items, "details": _listed(row["details"]), "updated_at": row["changed_at"]}
@@ -78,6 +95,11 @@ def _cases(conn: Connection, start: datetime | None, now: datetime) -> Iterator[
 
 def _listed(details: Mapping[str, object]) -> str:
     return "; ".join(f"{name}: {value}" for name, value in details.items())
+
+
+def _payouts(conn: Connection, has_back_end: bool) -> Iterator[dict[str, Cell]]:
+    for payout in due_payouts(conn, has_back_end, None):
+        yield dict(payout) | {"unrecorded": "yes" if payout.unrecorded else "no"}
 
 
 def _describe(item: ActionItem) -> str:

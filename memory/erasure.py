@@ -34,7 +34,8 @@ _ERASE = (
     # A shop's own task keeps its fields until it has run, and loses them then.
     """UPDATE actions SET details = '{}', outcome = NULL
        WHERE user_id = %(user_id)s AND status NOT IN ('needs_approval', 'sending')""",
-    """UPDATE cases SET note = NULL, staff_note = NULL, details = '{}', earlier_stage = NULL,
+    """UPDATE cases SET note = NULL, staff_note = NULL, earlier_stage = NULL,
+                        details = jsonb_strip_nulls(jsonb_build_object('waiting_for', details -> 'waiting_for')),
                         told = CASE WHEN kind = 'return' THEN told ELSE stage END
        WHERE user_id = %(user_id)s""",
     # What is wrong with an order is the shop's record, not the customer's words.

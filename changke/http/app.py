@@ -7,7 +7,18 @@ from fastapi import FastAPI
 
 from changke.agent import Agent
 from changke.http.errors import error_response
-from changke.http.routes import answers, attachments, chat, customers, pages, sessions, shop, staff, status
+from changke.http.routes import (
+    answers,
+    attachments,
+    chat,
+    conversations,
+    customers,
+    pages,
+    sessions,
+    shop,
+    staff,
+    status,
+)
 from changke.http.routing import GuardedRoute
 from changke.http.service import Service
 from changke.settings import Settings, load_settings
@@ -27,7 +38,7 @@ def create_app(agent: Agent | Callable[[], Agent], settings: Settings | None = N
         await service.turns.drain()
 
     app = FastAPI(title="Changke", openapi_url=None, redirect_slashes=False, lifespan=lifespan)
-    for module in (chat, attachments, sessions, customers, staff, answers, shop, status, pages):
+    for module in (chat, attachments, sessions, customers, staff, conversations, answers, shop, status, pages):
         app.router.routes.extend(GuardedRoute(declared, service) for declared in module.routes.declared)
     app.router.default = error_response(NotFound("there is no such route"))
     return app

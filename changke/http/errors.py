@@ -38,10 +38,13 @@ class Failure:
     code: str
     message: str
     headers: dict[str, str] = field(default_factory=dict)
+    cause: str | None = None
 
     @property
     def body(self) -> dict[str, Any]:
-        return {"error": {"code": self.code, "message": clean(self.message)}}
+        return {
+            "error": {"code": self.code, "message": clean(self.message)} | ({"cause": self.cause} if self.cause else {})
+        }
 
 
 def error_response(error: Exception) -> JSONResponse:
@@ -62,7 +65,13 @@ def failure_of(error: Exception) -> Failure:
         )
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
-            return Failure(status, error.code, _message(error), _headers(error))
+            return Failure(
+                status,
+                error.code,
+                _message(error),
+                _headers(error),
+                error.cause if isinstance(error, Conflict) else None,
+            )
     log.error("unexpected error", exc_info=error)
     return Failure(500, "internal_error", "something went wrong on our side; the service's log says where")
 

@@ -6,8 +6,8 @@ const TURN_MS = 120_000;
 
 export class ApiError extends Error {
   /** `status` is 0 when no whole answer came. */
-  constructor(status, { message } = {}) {
-    super(message);
+  constructor(status, { message, cause } = {}) {
+    super(message, { cause });
     this.status = status;
   }
 

@@ -1,60 +1,116 @@
-// The three queues. The service orders them: by priority, then by waiting or due time.
+// The list beside the desk: one of the queues, which the service orders, or the conversations that were searched for.
 
-import { get } from "./api.js";
-import { caseBadge, caseName } from "./cards.js";
-import { badge, byId, h, showEach } from "./dom.js";
-import { moment, money, since } from "./format.js";
+import { get, route } from "./api.js";
+import { byId, h, show, showEach } from "./dom.js";
+import { number } from "./format.js";
+import { sheetButtons } from "./staff-overview.js";
+import { NO_PAGE, Pager } from "./staff-pager.js";
+import { keyOf, row } from "./staff-rows.js";
 import { named, t } from "./words.js";
 
-const PRIORITY_TONES = ["plain", "warn", "bad", "bad"];
+const PAGE = 50;
+const CUSTOMERS_SHOWN = 5;
 
-export async function readQueues() {
-  const paths = ["tickets?status=open", "actions?status=needs_approval", "cases"];
-  const [tickets, approvals, cases] = await Promise.all(paths.map(get));
-  return { tickets, approvals, cases };
-}
-
-export const causeBadge = ({ cause, priority }) => badge(named("cause", cause), PRIORITY_TONES[priority]);
-
-export function ticketBadge({ status, holder }) {
-  if (status === "claimed" && holder) return badge(t("staff.held_by", { holder }), "good");
-  return badge(named("ticket", status), { waiting: "info", claimed: "good" }[status]);
-}
-
-const ROWS = {
-  tickets: (ticket) => ({
-    title: ticket.briefing.facts?.name ?? ticket.user_id,
-    text: ticket.briefing.message ?? Object.values(ticket.briefing).find((entry) => entry?.detail)?.detail,
-    badges: [causeBadge(ticket), ticketBadge(ticket)],
-  }),
-  approvals: (action) => ({
-    title: [named("action", action.kind), Number(action.amount) !== 0 && ` ${money(action.amount, action.currency)}`],
-    text: `${action.user_id} · ${action.order_id}`,
-    badges: action.approval && badge(named("approval", action.approval), "warn"),
-  }),
-  cases: (matter) => ({
-    title: caseName(matter),
-    text: [matter.user_id, matter.order_id, matter.note].filter(Boolean).join(" · "),
-    badges: [
-      caseBadge(matter),
-      matter.priority > 0 && badge(t("staff.chased", { count: matter.priority + 1 }), "warn"),
-      matter.due_at && h("small", t("staff.due", { at: moment(matter.due_at) })),
-    ],
-  }),
+// Each list's filters, the first being its default: the path to read, and the count in /queues that is its length.
+const LISTS = {
+  tickets: {
+    open: { path: () => "tickets?status=open", count: "tickets" },
+    waiting: { path: () => "tickets?status=waiting", count: "tickets_waiting" },
+    mine: { path: ({ me }) => route`tickets?status=open&holder=${me.id}`, count: "tickets_mine" },
+    closed: { path: () => "tickets?status=resolved" },
+  },
+  approvals: { all: { path: () => "actions?status=needs_approval", count: "approvals" } },
+  cases: { all: { path: () => "cases?", count: "cases" } },
+  payouts: { all: { path: () => "payouts?", count: "payouts" } },
+  conversations: Object.fromEntries(
+    ["all", "resolved", "staff", "unresolved", "rated"].map((name) => [name, { path: (asked) => conversations(name, asked) }]),
+  ),
 };
 
-export function drawQueue(view, items, subject, onOpen) {
-  byId("queue-empty").hidden = items.length > 0;
-  showEach(byId("queue"), items, (item) => {
-    const { title, text, badges } = ROWS[view](item);
-    const onclick = () => onOpen({ userId: item.user_id, sessionId: item.session_id, itemId: item.id });
-    return h(
-      "button.queue-row",
-      { value: item.id, onclick },
-      h("span.queue-title", h("strong", title), since(item.created_at)),
-      text && h("span.queue-text", text),
-      h("span.notes", badges),
-    );
-  });
-  for (const row of byId("queue").children) row.setAttribute("aria-current", row.value === subject?.itemId);
+function conversations(filter, { words, days }) {
+  const narrowed = { all: "", rated: "&rated=true" }[filter] ?? `&outcome=${filter}`;
+  return route`conversations?q=${words}` + narrowed + (days ? `&days=${days}` : "");
+}
+
+export const isList = (view) => view in LISTS;
+
+export class Queue {
+  #asked;
+  #pager;
+  #page = NO_PAGE;
+  #customers = [];
+  #isRead = false;
+  #me;
+  #hooks;
+
+  constructor(me, hooks) {
+    this.#me = me;
+    this.#hooks = hooks;
+    this.choose("tickets");
+  }
+
+  /** Turns to the first page of a list. `words` and `days` narrow the conversations. */
+  choose(view, { filter = Object.keys(LISTS[view])[0], words = "", days = null } = {}) {
+    this.#asked = { view, filter, words, days, me: this.#me };
+    this.#pager = new Pager(PAGE);
+    [this.#page, this.#customers, this.#isRead] = [NO_PAGE, [], false];
+  }
+
+  /** A search is made once for each page: its results should not move, and each search is audited. */
+  async refresh() {
+    const [asked, pager] = [this.#asked, this.#pager];
+    const { view, filter, words } = asked;
+    if (words && this.#isRead && this.#page.offset === pager.offset) return;
+    const [page, customers] = await Promise.all([
+      pager.read((paging) => get(`${LISTS[view][filter].path(asked)}&${paging}`)),
+      words && pager.offset === 0 ? get(route`customers?q=${words}&limit=${CUSTOMERS_SHOWN}`) : [],
+    ]);
+    if (asked === this.#asked) [this.#page, this.#customers, this.#isRead] = [page, customers, true];
+  }
+
+  draw(counts, subject) {
+    const { view, filter, words, days } = this.#asked;
+    const { items } = this.#page;
+    const { onOpen } = this.#hooks;
+    const total = counts[LISTS[view][filter].count];
+    show(byId("filters"), { view, filter, words, days, counts }, () => this.#filters(counts));
+    show(byId("found"), this.#customers.length > 0 && this.#customers, (customers) => [
+      h("h3", t("staff.customers")),
+      customers.map((customer) => row("customers", customer, onOpen)),
+      items.length > 0 && h("h3", t("view.conversations")),
+    ]);
+    showEach(byId("queue"), items, (item) => row(view, item, onOpen));
+    const { offset, hasMore } = this.#page;
+    const place = { view, filter, words, days, offset, hasMore, total, shown: items.length, isRead: this.#isRead };
+    show(byId("pages"), place, () => this.#pager.buttons(this.#page, total, () => this.#turn()));
+    byId("queue-empty").hidden = !this.#isRead || items.length + this.#customers.length > 0;
+    byId("queue-empty").lastChild.textContent = t(view === "conversations" ? "staff.no_match" : "staff.queue_empty");
+    for (const line of document.querySelectorAll(".queue-row")) {
+      line.setAttribute("aria-current", Boolean(subject) && line.value === keyOf(subject));
+    }
+  }
+
+  #filters(counts) {
+    const { view, filter: chosen, days } = this.#asked;
+    if (view === "payouts") return sheetButtons("payouts");
+    const names = Object.keys(LISTS[view]).filter((name) => name !== "mine" || this.#me.role === "staff");
+    if (names.length === 1) return null;
+    const chip = (filter) => {
+      const count = counts[LISTS[view][filter].count];
+      const onclick = () => this.#narrow({ filter });
+      return h("button.chip", { "aria-pressed": filter === chosen, onclick }, named("filter", filter), count > 0 && ` ${number(count)}`);
+    };
+    const anyTime = { "aria-pressed": true, title: t("staff.any_time"), onclick: () => this.#narrow({ days: null }) };
+    return [names.map(chip), days && h("button.chip", anyTime, `${t(`period.${days}`)} ×`)];
+  }
+
+  #narrow(change) {
+    this.choose(this.#asked.view, { ...this.#asked, ...change });
+    this.#hooks.onChange();
+  }
+
+  #turn() {
+    byId("queue").parentElement.scrollTop = 0;
+    this.#hooks.onChange();
+  }
 }

@@ -35,7 +35,7 @@ async function identify(token) {
 
 function askForToken() {
   return new Promise((resolve) => {
-    const input = h("input", { type: "password", required: "", autocomplete: "off", "aria-label": t("sign_in.token") });
+    const input = h("input", { type: "password", autocomplete: "off", "aria-label": t("sign_in.token") });
     const onsubmit = guarded(async () => {
       const me = await identify(input.value.trim());
       if (!me) return toast(t("sign_in.bad_token"));

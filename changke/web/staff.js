@@ -3,85 +3,100 @@
 import { get, route } from "./api.js";
 import { onLanguageChange, setUpAppearance, suggestLanguage } from "./appearance.js";
 import { byId, show } from "./dom.js";
-import { guarded, openGate, startPage } from "./feedback.js";
-import { initial } from "./format.js";
+import { openGate, startPage } from "./feedback.js";
+import { initial, number } from "./format.js";
 import { Poll, SLOW_MS } from "./poll.js";
+import { Answers } from "./staff-answers.js";
+import { ignoreSecondClicks, reported } from "./staff-calls.js";
 import { Desk } from "./staff-desk.js";
 import { overview } from "./staff-overview.js";
-import { drawQueue, readQueues } from "./staff-queues.js";
+import { isList, Queue } from "./staff-queues.js";
 import { signIn, signOut } from "./staff-sign-in.js";
-import { t } from "./words.js";
+import { addWords, t } from "./words.js";
 
 const QUEUES_MS = 3000;
 
 const page = document.body.dataset;
+const searchBox = byId("look-up").querySelector("input");
 let config = null;
 let desk = null;
-let queues = { tickets: [], approvals: [], cases: [] };
+let queue = null;
+let counts = {};
 let figures = null;
 let days = 7;
 
 // The tab's title counts what is waiting, which matters most while staff are looking elsewhere.
 const queuePoll = new Poll(refreshQueues, () => (document.hidden ? SLOW_MS : QUEUES_MS), { whileHidden: true });
-const overviewPoll = new Poll(refreshOverview, () => SLOW_MS);
+const sheetPoll = new Poll(refreshSheet, () => SLOW_MS);
+const answers = new Answers({ onChange: () => sheetPoll.now(), openSession });
 
 async function refreshQueues() {
   if (page.stage !== "open") return;
-  queues = await readQueues();
+  [counts] = await Promise.all([get("queues"), isList(page.view) && queue.refresh()]);
   draw();
 }
 
-async function refreshOverview() {
-  if (page.stage !== "open" || page.view !== "overview") return;
+async function refreshSheet() {
+  if (page.stage !== "open") return;
   const asked = days;
-  figures = { ...(await get(route`overview?days=${asked}`)), days: asked };
+  if (page.view === "overview") figures = { ...(await get(route`overview?days=${asked}`)), days: asked };
+  if (page.view === "answers") await answers.refresh();
   draw();
 }
 
 function draw() {
-  const waiting = queues.tickets.filter(({ status }) => status === "waiting").length + queues.approvals.length;
+  const waiting = counts.tickets_waiting + counts.approvals;
   document.title = `${waiting ? `(${waiting}) ` : ""}${t("staff.title")}`;
   byId("shop").textContent = config?.shop ?? "";
   byId("mark").textContent = initial(config?.shop || t("staff.title"));
   if (!desk) return;
   for (const button of byId("views").children) {
     button.setAttribute("aria-current", button.value === page.view);
-    if (queues[button.value]) button.querySelector("b").textContent = queues[button.value].length || "";
+    if (button.value in counts) button.querySelector("b").textContent = counts[button.value] ? number(counts[button.value]) : "";
   }
+  byId("work").hidden = !isList(page.view);
+  for (const name of ["overview", "answers"]) byId(name).hidden = page.view !== name;
   if (page.view === "overview") show(byId("overview"), figures, (shown) => overview(shown, overviewHandlers));
-  else drawQueue(page.view, queues[page.view], desk.subject, (subject) => desk.open(subject));
+  else if (page.view === "answers") answers.draw();
+  else queue.draw(counts, desk.subject);
   desk.draw();
 }
 
-function changeView(view) {
+function changeView(view, narrowing = {}) {
   page.view = view;
+  searchBox.value = narrowing.words ?? "";
+  if (isList(view)) queue.choose(view, narrowing);
   desk.close();
-  overviewPoll.now();
+  (isList(view) ? queuePoll : sheetPoll).now();
 }
 
 const overviewHandlers = {
   changeDays(wanted) {
     days = wanted;
-    overviewPoll.now();
+    sheetPoll.now();
   },
-  async openSession(sessionId) {
-    const { user_id } = await get(route`sessions/${sessionId}`);
-    page.view = "tickets";
-    desk.open({ userId: user_id, sessionId });
-  },
+  openConversations: (narrowing) => changeView("conversations", narrowing),
 };
 
-async function lookUp(event) {
-  const userId = event.target.querySelector("input").value.trim();
-  if (!userId) return;
-  const [latest] = await get(route`users/${userId}/sessions?limit=1`);
-  desk.open({ userId, sessionId: latest?.session_id ?? null });
+async function openSession(sessionId) {
+  const { user_id } = await get(route`sessions/${sessionId}`);
+  changeView("conversations");
+  desk.open({ userId: user_id, sessionId });
 }
 
+/** A customer who was found by name or id opens on their latest conversation, if they have had one. */
+async function open(subject) {
+  if (subject.sessionId) return desk.open(subject);
+  const [latest] = await get(route`users/${subject.userId}/sessions?limit=1`);
+  desk.open({ ...subject, sessionId: latest?.session_id ?? null });
+}
+
+await addWords("staff-words");
 setUpAppearance();
 onLanguageChange(draw);
+ignoreSecondClicks();
 for (const button of byId("views").children) button.addEventListener("click", () => changeView(button.value));
-byId("look-up").addEventListener("submit", guarded(lookUp));
+byId("look-up").addEventListener("submit", reported(() => changeView("conversations", { words: searchBox.value.trim() })));
 byId("sign-out").addEventListener("click", signOut);
 await startPage(async () => {
   config = await get("config");
@@ -89,9 +104,12 @@ await startPage(async () => {
   const me = await signIn();
   byId("me").textContent = me.role === "staff" ? me.id : "";
   byId("sign-out").hidden = !config.auth;
-  queues = await readQueues();
-  desk = new Desk(me, { onDraw: draw, onWork: () => queuePoll.now() });
+  const onChange = () => {
+    draw();
+    return queuePoll.now();
+  };
+  queue = new Queue(me, { onChange, onOpen: (subject) => reported(() => open(subject))() });
+  desk = new Desk(me, { onDraw: draw, onWork: onChange });
   openGate();
-  draw();
-  queuePoll.now();
+  onChange();
 });

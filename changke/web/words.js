@@ -3,8 +3,15 @@
 const LANGUAGES = ["zh", "en"];
 const LOCALES = { zh: "zh-CN", en: "en-US" };
 
-const load = async (code) => [code, await (await fetch(new URL(`words.${code}.json`, import.meta.url))).json()];
-const catalogues = Object.fromEntries(await Promise.all(LANGUAGES.map(load)));
+const catalogues = Object.fromEntries(LANGUAGES.map((code) => [code, {}]));
+
+/** Adds the groups of words in NAME.zh.json and NAME.en.json. */
+export function addWords(name) {
+  const load = async (code) => (await fetch(new URL(`${name}.${code}.json`, import.meta.url))).json();
+  return Promise.all(LANGUAGES.map(async (code) => Object.assign(catalogues[code], await load(code))));
+}
+
+await addWords("words");
 
 export let language = LANGUAGES[0];
 export const locale = () => LOCALES[language];

@@ -32,6 +32,8 @@ Approval = Literal[
     "claimed_fault",
     "no_photo",
     "always",
+    # Staff started it themselves, so it never waited.
+    "by_staff",
 ]
 
 # Agreed and not undone: these hold their units and count towards what an order has paid back.
@@ -116,7 +118,7 @@ class Action(Request):
     # What staff last said to the customer about it, such as why it was rejected.
     staff_note: str | None = None
     staff_note_at: datetime | None = None
-    # When staff paid its amount by hand.
+    # When staff marked it as paid, or its refund was settled.
     paid_at: datetime | None = None
     created_at: datetime
     updated_at: datetime
@@ -196,9 +198,16 @@ def list_actions(conn: Connection, user_id: str, limit: int | None = 200, offset
     return [Action.model_validate(row) for row in rows]
 
 
-def actions_with_status(conn: Connection, status: ActionStatus, limit: int = 200, offset: int = 0) -> list[Action]:
+def actions_with_status(
+    conn: Connection, status: ActionStatus, limit: int = 200, offset: int = 0, *, user_id: str | None = None
+) -> list[Action]:
+    whose = "true" if user_id is None else "user_id = %(user_id)s"
     rows = conn.execute(
-        "SELECT * FROM actions WHERE status = %s ORDER BY position LIMIT %s OFFSET %s", [status, limit, offset]
+        f"""SELECT * FROM actions WHERE status = %(status)s AND {whose}
+            ORDER BY position LIMIT %(limit)s OFFSET %(offset)s""",
+        {"status": status, "user_id": user_id, "limit": limit, "offset": offset},
+        # Planned for this status, since those that wait have indexes of their own.
+        prepare=False,
     )
     return [Action.model_validate(row) for row in rows]
 

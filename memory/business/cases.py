@@ -49,6 +49,8 @@ class Case(BaseModel):
     priority: int = 0
     due_at: datetime | None = None
     told: str = ""
+    # The stage that it was last moved from, while that move can be undone.
+    earlier_stage: Stage | None = None
     attachments: list[str] = []
     created_at: datetime
     updated_at: datetime
@@ -62,6 +64,16 @@ class Case(BaseModel):
         """Whether erasing the customer withdraws it: without their words, staff could not act on it."""
         return self.is_open and self.kind in ("request", "promise")
 
+    @property
+    def is_called_off(self) -> bool:
+        """Whether it is a return that ended without its refund or exchange."""
+        return self.kind == "return" and self.stage in ("withdrawn", "rejected")
+
+    @property
+    def can_undo(self) -> bool:
+        """A return that was called off has freed its units and been taken back from the shop, so it stays so."""
+        return self.earlier_stage is not None and not self.is_called_off
+
     def is_overdue(self, now: datetime) -> bool:
         return self.is_open and self.due_at is not None and now > self.due_at
 
@@ -71,12 +83,16 @@ class Case(BaseModel):
 
     def has_news(self, now: datetime) -> bool:
         """Whether the customer has yet to hear how it stands. A return that was called off is told as its action."""
-        called_off = self.kind == "return" and self.stage in ("withdrawn", "rejected")
-        return self.told != self.news(now) and not called_off
+        return self.told != self.news(now) and not self.is_called_off
 
     def public(self, now: datetime) -> dict[str, Any]:
         absent = {name for name in ("tracking_number", "staff_note", "staff_note_at") if not getattr(self, name)}
-        return self.model_dump(mode="json", exclude={"told", *absent}) | {"overdue": self.is_overdue(now)}
+        shown = self.model_dump(mode="json", exclude={"told", "earlier_stage", *absent})
+        return shown | {
+            "overdue": self.is_overdue(now),
+            "next_stages": list(NEXT_STAGES[self.stage]),
+            "can_undo": self.can_undo,
+        }
 
 
 def open_case(conn: Connection, case: Case) -> None:
@@ -127,8 +143,8 @@ def case_queue(conn: Connection, now: datetime, limit: int = 200, offset: int = 
     """Open cases, most urgent first. Each chase, and each step nearer the due time, moves a case up."""
     rows = conn.execute(
         f"""SELECT * FROM cases WHERE {IS_OPEN}
-           ORDER BY stage = 'awaiting_parcel',
-                    priority + CASE WHEN due_at < %(now)s THEN 3
+           ORDER BY stage = 'awaiting_parcel' AND NOT details ? 'waiting_for',
+                    priority + CASE WHEN due_at < %(now)s OR details ? 'waiting_for' THEN 3
                                     WHEN due_at < %(now)s + interval '4 hours' THEN 2
                                     WHEN due_at < %(now)s + interval '1 day' THEN 1 ELSE 0 END DESC,
                     due_at NULLS LAST, position
@@ -140,9 +156,10 @@ def case_queue(conn: Connection, now: datetime, limit: int = 200, offset: int = 
 
 def set_stage(conn: Connection, case_id: str, stage: Stage, due_at: datetime | None, now: datetime) -> None:
     conn.execute(
-        """UPDATE cases SET stage = %s, due_at = %s, updated_at = %s, earlier_stage = stage, earlier_due_at = due_at
+        """UPDATE cases SET stage = %s, due_at = %s, moved_at = %s, updated_at = %s,
+                            earlier_stage = stage, earlier_due_at = due_at
            WHERE id = %s""",
-        [stage, due_at, now, case_id],
+        [stage, due_at, now, now, case_id],
     )
 
 
@@ -166,7 +183,8 @@ def withdraw_case(conn: Connection, case_id: str, now: datetime) -> bool:
     Returns False, with nothing changed, if it is a return or has been closed meanwhile.
     """
     withdrawn = conn.execute(
-        """UPDATE cases SET stage = 'withdrawn', told = 'withdrawn', due_at = NULL, updated_at = %s
+        """UPDATE cases SET stage = 'withdrawn', told = 'withdrawn', earlier_stage = NULL, due_at = NULL,
+                            updated_at = %s
            WHERE id = %s AND stage = 'open'""",
         [now, case_id],
     )

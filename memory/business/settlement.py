@@ -15,6 +15,7 @@ from memory.business.claims import claim_units, release_units
 from memory.business.effects import close_if_all_refunded, take_effect
 from memory.business.ledger import Ledger
 from memory.business.orders import lock_order
+from memory.business.payouts import note_payer, set_paid
 from memory.business.policy import Extra, Policy
 from memory.business.shop import OwnTables, Shop, ShopRefused, ShopUnavailable
 from memory.business.swaps import note_what_was_paid, with_replacements
@@ -46,8 +47,12 @@ class Settlement:
     # The seconds for which a turn waits for one of them.
     run_time_limit: float = 10.0
 
+    @property
+    def has_back_end(self) -> bool:
+        return not isinstance(self.shop, OwnTables)
+
     def can_send(self, what: Extra) -> bool:
-        return isinstance(self.shop, OwnTables) or what in self.policy.backend.takes
+        return not self.has_back_end or what in self.policy.backend.takes
 
     def can_carry_out(self, action: Action) -> bool:
         """False for a task that is not registered, and for what the back end has not said that it takes."""
@@ -80,7 +85,7 @@ class Settlement:
                 own_tasks.record_agreement(conn, action, self.clock.now())
                 agreed = action.model_copy(update={"approval": assess_own_task(self.policy).approval})
             else:
-                agreed = _claimed(conn, action, replace(ledger, variants=variants_of(conn, ledger.order)))
+                agreed = claimed(conn, action, replace(ledger, variants=variants_of(conn, ledger.order)))
             return actions.set_status(
                 conn, agreed, "needs_approval" if agreed.approval else "sending", self.clock.now()
             )
@@ -108,6 +113,7 @@ class Settlement:
             if action.status != "sending":
                 return action
             done = self._finish(conn, action, "done")
+            note_payer(conn, action.id, by_hand=not self.has_back_end)
             if ledger is not None:
                 take_effect(conn, done, ledger, self.clock.now())
             return done
@@ -178,7 +184,6 @@ class Settlement:
 
     def move_case(self, case_id: str, stage: Stage, *, tell_shop: bool = True, then: Sequel = _nothing) -> Case:
         """Staff or the shop's back end move a case on. Setting the present stage again does nothing."""
-        now = self.clock.now()
         with self.database.transaction() as conn:
             case = cases.lock_case(conn, case_id)
             if stage == case.stage:
@@ -189,18 +194,24 @@ class Settlement:
                     f"a case that is {case.stage} cannot become {stage}; stages allowed: {allowed}", cause="moved"
                 )
             action = actions.get_action(conn, case.action_id) if case.action_id else None
-            ends_action = action is not None and stage in ("withdrawn", "rejected")
-            if not ends_action:
-                due_at = now + timedelta(days=self.policy.returns.days_to_settle) if stage == "received" else None
-                cases.set_stage(conn, case_id, stage, case.due_at if stage == "settled" else due_at, now)
-            if action and action.order_id and stage == "settled":
-                close_if_all_refunded(conn, action, self._ledger(conn, action.order_id, action.id))
-            if not ends_action:
+            if action is None or stage not in ("withdrawn", "rejected"):
+                self.advance(conn, case, stage)
                 then(conn)
-        if action and ends_action:
-            self.withdraw(action, tell_shop=tell_shop, by_staff=stage, then=then)
+                return cases.get_case(conn, case_id)
+        self.withdraw(action, tell_shop=tell_shop, by_staff=stage, then=then)
         with self.database.connection() as conn:
             return cases.get_case(conn, case_id)
+
+    def advance(self, conn: Connection, case: Case, stage: Stage) -> None:
+        """Move a locked case to a stage that calls no action off. Settling a refund says that its money was sent."""
+        now = self.clock.now()
+        due_at = now + timedelta(days=self.policy.returns.days_to_settle) if stage == "received" else None
+        cases.set_stage(conn, case.id, stage, case.due_at if stage == "settled" else due_at, now)
+        if case.action_id and case.order_id and stage == "settled":
+            action = actions.get_action(conn, case.action_id)
+            if action.kind == "refund":
+                set_paid(conn, action.id, now, now)
+            close_if_all_refunded(conn, action, self._ledger(conn, case.order_id, action.id))
 
     def _refresh(self, order_id: str | None) -> str | None:
         """Reads the order afresh. Returns the shop's words if it no longer has it."""
@@ -250,7 +261,7 @@ def can_withdraw(action: Action, case: Case | None, by_staff: Stage | None = Non
     return never_sent or (case is not None and case.stage == "awaiting_parcel")
 
 
-def _claimed(conn: Connection, action: Action, ledger: Ledger) -> Action:
+def claimed(conn: Connection, action: Action, ledger: Ledger) -> Action:
     """The action with its units held, if its terms are still those that were proposed."""
     terms = assess(action, ledger if action.approval else _as_before_a_restore(ledger))
     proposed = (action.amount, action.currency, action.needs_return)

@@ -9,7 +9,8 @@ from memory.db.database import Database
 
 EMPTY_SESSION = """
     turns = 0, language = NULL, dialogue = '{}', pins = '[]', summary = '', trace = '{}', rating = NULL,
-    summarised_through = 0, rewritten_through = 0, extracted_through = 0, has_checkpoints = false
+    summarised_through = 0, rewritten_through = 0, extracted_through = 0, has_checkpoints = false, help = 'none',
+    listed_at = NULL
 """
 # The first part only lets an index find them.
 _IDLE = "active_hour < %(since)s AND updated_at < %(since)s"

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel
@@ -76,6 +77,30 @@ def list_sessions(conn: Connection, user_id: str | None, limit: int = 200, offse
         {"user_id": user_id, "limit": limit, "offset": offset},
     )
     return [Session.model_validate(row) for row in rows]
+
+
+def latest_session(conn: Connection, user_id: str, now: datetime) -> Session:
+    """The conversation in which the customer last wrote, or else the one that was last active, or else a new one."""
+    row = conn.execute(
+        """SELECT * FROM sessions s WHERE user_id = %s AND NOT imported
+           ORDER BY (SELECT max(id) FROM messages WHERE session_id = s.id AND role = 'user') DESC NULLS LAST,
+                    updated_at DESC LIMIT 1""",
+        [user_id],
+    ).fetchone()
+    if row is None:
+        admit(conn, str(uuid4()), user_id, now)
+        return latest_session(conn, user_id, now)
+    return Session.model_validate(row)
+
+
+def drop_pin(conn: Connection, user_id: str, pin: Pin) -> None:
+    """Take a pin out of every conversation of the customer's."""
+    conn.execute(
+        """UPDATE sessions
+           SET pins = (SELECT coalesce(jsonb_agg(pin), '[]') FROM jsonb_array_elements(pins) pin WHERE pin <> %(pin)s)
+           WHERE user_id = %(user_id)s AND pins @> jsonb_build_array(%(pin)s::jsonb)""",
+        {"user_id": user_id, "pin": Jsonb(with_pins([], [pin])[0].model_dump())},
+    )
 
 
 def add_pins(conn: Connection, session_id: str, new: list[Pin]) -> None:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from memory.customer.facts import NewFact, as_rows
 from memory.db.database import Connection
 from memory.db.fence import Fence
+from memory.session.outcomes import help_in
 from memory.text.normalize import Language
 
 Role = Literal["user", "assistant", "staff"]
@@ -67,16 +68,32 @@ def session_messages(
 
 
 def latest_staff_messages(conn: Connection, user_id: str, limit: int) -> list[Message]:
+    """Newest first. A reply that was put in two conversations counts once."""
     rows = conn.execute(
         """SELECT id, public_id, session_id, turn, role, name, text, topic, at FROM messages
            WHERE user_id = %s AND role = 'staff' ORDER BY id DESC LIMIT %s""",
         [user_id, limit],
     )
-    return [Message.model_validate(row) for row in rows]
+    return list({(row["public_id"], row["text"]): Message.model_validate(row) for row in rows}.values())
 
 
-def add_message(conn: Connection, session_id: str, role: Role, name: str | None, text: str, now: datetime) -> None:
+def has_message(conn: Connection, user_id: str, public_id: str) -> bool:
+    found = conn.execute("SELECT FROM messages WHERE user_id = %s AND public_id = %s LIMIT 1", [user_id, public_id])
+    return found.rowcount == 1
+
+
+def add_message(
+    conn: Connection,
+    session_id: str,
+    role: Role,
+    name: str | None,
+    text: str,
+    now: datetime,
+    *,
+    public_id: str | None = None,
+) -> None:
     """Add a message between turns."""
+    public_id = public_id or str(uuid4())
     conn.execute(
         """WITH session AS (
                UPDATE sessions SET turns = greatest(turns, 1), updated_at = %(now)s WHERE id = %(session_id)s
@@ -84,7 +101,7 @@ def add_message(conn: Connection, session_id: str, role: Role, name: str | None,
            )
            INSERT INTO messages (user_id, session_id, public_id, turn, role, name, text, at, stored_at)
            SELECT user_id, id, %(id)s, turns, %(role)s, %(name)s, %(text)s, %(now)s, %(now)s FROM session""",
-        {"session_id": session_id, "id": str(uuid4()), "role": role, "name": name, "text": text, "now": now},
+        {"session_id": session_id, "id": public_id, "role": role, "name": name, "text": text, "now": now},
     )
 
 
@@ -110,6 +127,7 @@ _SAVE_TURN = """
     ), session AS (
         UPDATE sessions
         SET turns = turns + 1, updated_at = %(at)s, language = %(language)s, dialogue = %(dialogue)s,
+            help = CASE WHEN help = 'lacking' THEN help ELSE coalesce(%(help)s, help) END,
             pins = coalesce(%(pins)s, pins), trace = %(trace)s, tokens = tokens + %(tokens)s, has_checkpoints = true
         FROM fence WHERE id = %(session_id)s AND holds
         RETURNING id, user_id, turns
@@ -136,6 +154,7 @@ def save_turn(conn: Connection, fence: Fence, turn: FinishedTurn) -> bool:
         "dialogue": Jsonb(turn.dialogue),
         "pins": None if turn.pins is None else Jsonb(turn.pins),
         "trace": Jsonb(turn.trace),
+        "help": help_in(turn.topic, turn.unanswered, turn.reply),
         "reply": Jsonb(turn.reply if turn.message_id else {}),
         "facts": as_rows([(fence.user_id, turn.facts)]),
     }

@@ -9,10 +9,17 @@ from nodes.replies.proposals import swaps_text
 from nodes.replies.voice import Voice
 
 
+def kind_name(voice: Voice, action: Action) -> str:
+    return action.kind.replace("_", " ") if action.is_own_task else voice(f"kind.{action.kind}")
+
+
 def action_name(voice: Voice, action: Action) -> str:
+    if action.is_own_task:
+        return voice("standing.task", task=kind_name(voice, action))
     amount = voice.money(abs(action.amount), action.currency)
-    goods = swaps_text(voice, action) if action.kind == "exchange" else voice.goods(action.items)
-    return voice(f"action.{action.kind}", order=action.order_id, goods=goods, amount=amount)
+    goods = swaps_text(voice, action) if action.kind in ("exchange", "change_items") else voice.goods(action.items)
+    key = "standing.change_items" if action.kind == "change_items" else f"action.{action.kind}"
+    return voice(key, order=action.order_id, goods=goods, amount=amount)
 
 
 def action_text(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:
@@ -32,42 +39,60 @@ def _standing(voice: Voice, policy: Policy, action: Action, case: Case | None) -
     name = action_name(voice, action)
     if case and case.stage == "rejected":
         return voice("desk.return_rejected", action=name)
-    if action.paid_at and (case is None or action.kind != "refund"):
-        paid = voice("desk.paid", amount=voice.money(action.amount, action.currency), day=voice.day(action.paid_at))
-        return voice.sentences(_once_paid(voice, policy, action, case), paid)
+    if action.is_own_task and action.status in ("done", "failed"):
+        ending = "desk.complete" if action.status == "done" else "standing.task_refused"
+        return action.outcome or voice(ending, action=name)
     if action.status != "done":
         return voice(f"action.{action.status}", action=name)
+    # A refund's settled return says that the money was sent in its own words.
+    says_paid = action.paid_at is not None and not (case and action.kind == "refund")
+    paid = voice("desk.paid", amount=voice.money(action.amount, action.currency)) if says_paid else ""
+    return voice.sentences(_return_text(voice, policy, action, case) if case else _done_text(voice, action), paid)
+
+
+def _done_text(voice: Voice, action: Action) -> str:
+    name, amount = action_name(voice, action), voice.money(abs(action.amount), action.currency)
     if action.kind == "cancel_order":
-        key = "action.cancelled" if action.amount else "action.cancelled_unpaid"
-        return voice(key, order=action.order_id, amount=voice.money(action.amount, action.currency))
+        key = "action.cancelled" if action.amount and not action.paid_at else "action.cancelled_unpaid"
+        return voice(key, order=action.order_id, amount=amount)
     if action.kind == "change_address":
-        return voice("action.moved", order=action.order_id, address=mask_address(action.address or ""))
-    if case is None:
         return voice.sentences(
-            voice("action.done", action=name), "" if action.needs_return else voice("action.no_return")
+            voice("action.moved", order=action.order_id, address=mask_address(action.address or "")),
+            voice("standing.recipient", recipient=action.recipient) if action.recipient else "",
+            voice("standing.phone", phone=mask(action.phone)) if action.phone else "",
         )
-    return _return_text(voice, policy, action, case)
-
-
-def _once_paid(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:
-    if case:
-        return _return_text(voice, policy, action, case)
-    if action.kind == "cancel_order":
-        return voice("action.cancelled_unpaid", order=action.order_id)
-    return voice("desk.complete", action=action_name(voice, action))
+    if action.kind == "change_items":
+        difference = "standing.difference_back" if action.amount > 0 else "standing.difference_due"
+        return voice.sentences(
+            voice("standing.items_changed", order=action.order_id, goods=swaps_text(voice, action)),
+            voice(difference, amount=amount) if action.amount and not action.paid_at else "",
+        )
+    if action.paid_at:
+        return voice("desk.complete", action=name)
+    return voice.sentences(voice("action.done", action=name), "" if action.needs_return else voice("action.no_return"))
 
 
 def _return_text(voice: Voice, policy: Policy, action: Action, case: Case) -> str:
     name, overdue = action_name(voice, action), case.is_overdue(voice.clock.now())
     day = voice.day(case.due_at) if case.due_at else ""
     if case.stage == "awaiting_parcel":
-        key = "return.late" if overdue else "return.send_to" if policy.returns.address else "return.send"
+        key = _how_to_send(policy, case, overdue=overdue)
         return voice.sentences(voice("action.done", action=name), voice(key, day=day, address=policy.returns.address))
     if case.stage == "in_transit":
         number = voice("return.number", number=case.tracking_number) if case.tracking_number else ""
         return voice("return.in_transit", action=name, number=number)
     said = voice(f"return.{case.stage}_{action.kind}", action=name)
     return voice.sentences(said, voice("return.overdue", day=day) if overdue else "")
+
+
+def _how_to_send(policy: Policy, case: Case, *, overdue: bool) -> str:
+    if not policy.returns.address and "waiting_for" in case.details:
+        return "standing.address_to_come"
+    if overdue:
+        return "return.late"
+    if policy.returns.address:
+        return "return.send_to"
+    return "standing.send_as_told" if case.staff_note else "return.send"
 
 
 def case_text(voice: Voice, policy: Policy, case: Case) -> str:
@@ -98,9 +123,10 @@ def outcome_fact(voice: Voice, action: Action, case: Case | None) -> NewFact:
     """What became of the customer's latest request on an order."""
     is_over = case.stage == "settled" if case else action.paid_at is not None
     outcome = voice("outcome.settled" if is_over else f"outcome.{action.status}")
-    value = voice("memory.outcome", order=action.order_id, kind=voice(f"kind.{action.kind}"), outcome=outcome)
+    key = "standing.task_outcome" if action.is_own_task else "memory.outcome"
+    value = voice(key, order=action.order_id, kind=kind_name(voice, action), outcome=outcome)
     return NewFact(
-        key=f"after_sales:{action.order_id}",
+        key=f"after_sales:{action.order_id or action.kind}",
         value=value,
         memory_type="after_sales",
         source="derived",

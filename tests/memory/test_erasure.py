@@ -8,11 +8,11 @@ from threading import Event
 import pytest
 from psycopg.sql import SQL, Identifier
 
-from memory.business.tickets import take_ticket
+from changke.desk import Desk
+from memory.business.audit import Actor
 from memory.customer.indexing import index_messages
 from memory.db.database import connect
 from memory.erasure import export_customer
-from nodes.notices import deliver_staff_reply
 
 SECRETS = ["阿棠", "13511112222", "样板街", "年糕", "手柄松", "样板商贸", "急死", "zanzibar", "回电话"]
 
@@ -42,9 +42,9 @@ def known(shop, customer):
     customer.say(
         "炒锅退货，手柄松了", "确认", "帮我开张发票", "样板商贸有限公司", f"{late} 帮我催一下，急死了", "转人工"
     )
-    with shop.database.transaction() as conn:
-        ticket = take_ticket(conn, customer.tickets[0].id, "staff", "claimed", shop.clock())
-        deliver_staff_reply(conn, ticket, "明天给您回电话", shop.clock() + timedelta(days=1), shop.clock())
+    desk = Desk(shop.agent, Actor("staff", "mei"))
+    desk.reply(customer.tickets[0].id, "明天给您回电话", shop.clock() + timedelta(days=1))
+    desk.reply_on_case(customer.cases[0].id, "阿棠，寄回前请回电话")
     index_messages(shop.database, shop.agent.services.embedder)
     return customer.comes_back()
 

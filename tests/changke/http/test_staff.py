@@ -7,6 +7,7 @@ import pytest
 from changke.desk import Desk
 from changke.tokens import BACK_END, TRUSTED
 from memory.business.shop import OwnTables
+from memory.business.tickets import open_ticket
 from memory.db.database import connect
 
 
@@ -48,6 +49,87 @@ def test_of_many_claims_at_once_one_holds(api):
     path, staff = f"/tickets/{customer.tickets[0].id}/claim", [api.as_staff(f"s{number}") for number in range(6)]
     with ThreadPoolExecutor(6) as pool:
         assert sorted(pool.map(lambda member: member.post(path).status_code, staff)) == [200] + [409] * 5
+
+
+def test_a_ticket_is_released_taken_over_and_reopened(api):
+    customer, mei, lin = api.shop.customer(), api.as_staff("mei"), api.as_staff("lin")
+    customer.say("转人工")
+    path = f"/tickets/{customer.tickets[0].id}"
+
+    def step(staff, verb, body=None):
+        answer = staff.post(f"{path}/{verb}", json=body).json()
+        return answer["error"]["cause"] if "error" in answer else (answer["status"], answer["holder"])
+
+    assert step(mei, "claim") == ("claimed", "mei")
+    assert (step(lin, "release"), step(mei, "release")) == ("held", ("waiting", None))
+    assert (step(mei, "claim"), step(lin, "take", {"holder": "mei"})) == (("claimed", "mei"), ("claimed", "lin"))
+    assert step(api.as_staff("wu"), "take", {"holder": "mei"}) == "held"
+    assert (step(lin, "resolve"), step(mei, "resolve"), step(mei, "take")) == (
+        ("resolved", "lin"),
+        "resolved",
+        "resolved",
+    )
+    assert (step(mei, "reopen"), step(lin, "reopen")) == (("claimed", "mei"), "held")
+    assert customer.say("在吗").answer == ""
+    step(mei, "resolve")
+    customer.say("转人工")
+    assert step(mei, "reopen") == "newer_ticket"
+    assert [event for _, event in trail(api)] == ["claim", "release", "claim", "take", "resolve", "reopen", "resolve"]
+
+
+def test_a_ticket_is_unread_until_its_holder_has_seen_it(api):
+    customer, mei, lin = api.shop.customer(), api.as_staff("mei"), api.as_staff("lin")
+    customer.say("转人工")
+    path = f"/tickets/{customer.tickets[0].id}"
+    assert mei.read("/tickets")[0]["unread"]
+    assert not mei.call("POST", f"{path}/reply", {"text": "您好"})["unread"]
+    customer.say("在吗")
+    everything = {"through": 2**62}
+    assert lin.call("POST", f"{path}/read", everything)["unread"]
+    assert not mei.call("POST", f"{path}/read", everything)["unread"]
+    customer.say("还在吗")
+    assert mei.read("/tickets?status=open&holder=mei")[0]["unread"]
+
+
+def test_a_reply_is_sent_once_and_follows_the_customer(api):
+    customer, mei = api.shop.customer(), api.as_staff("mei")
+    first = customer.say("转人工").session_id
+    second = customer.comes_back().say("你好").session_id
+    path = f"/tickets/{customer.tickets[0].id}"
+    for verb in ("reply", "reply", "resolve", "reply"):
+        mei.call("POST", f"{path}/{verb}", {"text": "我来看看", "message_id": "m1"})
+    for session_id in (first, second):
+        lines = api.read(f"/sessions/{session_id}/messages")
+        assert [line["text"] for line in lines if line["role"] == "staff"] == ["我来看看"]
+
+
+def test_counts_are_true_and_pages_cover_a_long_queue(api):
+    for number in range(205):
+        api.shop.read(open_ticket, "c1", f"s{number}", "person", {}, None, api.shop.clock())
+    pages = [api.read(f"/tickets?status=open&offset={offset}") for offset in (0, 200)]
+    assert len({ticket["id"] for page in pages for ticket in page}) == 205
+    mei = api.as_staff("mei")
+    mei.call("POST", f"/tickets/{pages[1][0]['id']}/claim")
+    counts = {"tickets": 205, "tickets_waiting": 204, "tickets_mine": 1, "approvals": 0, "cases": 0, "payouts": 0}
+    assert mei.read("/queues") == counts
+
+
+def test_a_briefing_holds_the_conversation_in_which_the_matter_began(api):
+    def earlier(customer, *messages):
+        customer.comes_back().say(*messages)
+        [ticket] = [ticket for ticket in customer.tickets if ticket.session_id == customer.session_id]
+        return str(ticket.briefing.get("earlier", ""))
+
+    customer = api.shop.customer()
+    customer.has("PAN-1"), customer.has("FAN-白色")
+    customer.say("炒锅的手柄断了，退货", "你好")
+    assert earlier(customer, "我的风扇到哪了", "转人工") == ""
+    assert "手柄断了" in earlier(customer, "炒锅的事，转人工")
+    other = api.shop.customer("c2")
+    other.say("你们的会员积分政策是什么？")
+    assert "会员积分" in earlier(other, "你好", "转人工")
+    api.shop.clock.advance(days=8)
+    assert earlier(other, "转人工") == ""
 
 
 def test_a_claim_lapses_the_open_proposal(api):
@@ -116,6 +198,13 @@ def test_staff_correct_and_retract_a_fact(api):
     assert "13987654321" not in api.get("/audit").text
 
 
+def test_a_correction_replaces_a_list_and_can_be_about_somebody_else(api):
+    for key, value in (("allergy", "花生"), ("allergy", "芒果"), ("height@son", "120cm")):
+        memory = api.call("PUT", f"/users/c1/memory/{key}", {"value": value})
+    facts = [(fact["key"], fact["about"], fact["value"]) for fact in memory["facts"]]
+    assert facts == [("allergy", None, "芒果"), ("height", "son", "120cm")]
+
+
 def test_nobody_changes_the_audit_trail(api, urls):
     api.call("DELETE", "/users/c1/memory")
     for url in (urls.service, urls.admin):
@@ -137,7 +226,7 @@ def test_the_overview_counts_recent_conversations(api):
     assert api.post(f"/sessions/{asker.session_id}/rating", json={"rating": 6}).status_code == 422
 
     overview = api.read("/overview")
-    assert (overview["conversations"], overview["settled_without_staff"]) == (2, 0.5)
+    assert (overview["conversations"], overview["settled_without_staff"]) == (2, 0)
     assert overview["ratings"] == {"count": 2, "mean": 3.5}
     [question] = overview["unanswered"]
     assert "积分" in question["text"] and "13912345678" not in question["text"]

@@ -1,13 +1,16 @@
 """Real Chromium, on the real service."""
 
+import json
 import os
 import shutil
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import jwt
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import changke
 from changke.tokens import mint
 
 PATIENCE_MS = 30_000
@@ -98,17 +101,46 @@ class Chat:
 
 
 class Console:
-    def __init__(self, page):
-        self.page, self.box = page, page.locator("#reply textarea")
+    def __init__(self, page, language):
+        self.page, self.box, self.rows = page, page.locator("#reply textarea"), page.locator("#queue .queue-row")
+        files = (Path(changke.__file__).parent / "web").glob(f"*words.{language}.json")
+        self._words = {group: words for file in files for group, words in json.loads(file.read_bytes()).items()}
+
+    def word(self, key):
+        """What the page says for a key such as "staff.claim", up to its first blank."""
+        group, name = key.split(".")
+        return self._words[group][name].partition("{")[0].strip()
+
+    def view(self, view):
+        self.page.locator(f"#views [value={view}]").click()
+        return self
 
     def pick(self, view):
-        """Opens the first item of a queue."""
-        self.page.locator(f"#views [value={view}]").click()
-        self.page.locator(".queue-row").first.click()
+        """Opens the first item of a list."""
+        self.view(view).rows.first.click()
         return self
 
     def press(self, name, within="body"):
         self.page.locator(within).get_by_role("button", name=name, exact=True).click()
+
+    def do(self, key, within="#matter", **fields):
+        """Presses a button, fills in the dialog that it opens, and waits until the service has taken it."""
+        self.page.locator(within).get_by_role("button", name=self.word(key)).first.click()
+        self.submit(**fields)
+        expect(self.page.locator("dialog")).to_have_count(0)
+
+    def submit(self, **fields):
+        for name, value in fields.items():
+            self.page.locator(f"dialog [name={name}]").fill(value)
+        self.page.locator("dialog [type=submit]").click()
+
+    def write(self, text):
+        self.box.fill(text)
+        self.box.press("Enter")
+
+    def search(self, text):
+        self.page.get_by_role("searchbox").fill(text)
+        self.page.keyboard.press("Enter")
 
 
 @pytest.fixture
@@ -127,9 +159,9 @@ def open_chat(api, visit):
 
 @pytest.fixture
 def open_console(api, visit):
-    def open_one(name="mei"):
-        token = mint(api.secret, "staff", name, timedelta(hours=1))
-        return Console(visit(f"{api.url}/staff?lang=en#token={token}"))
+    def open_one(name="mei", language="en", on=api):
+        token = mint(on.secret, "staff", name, timedelta(hours=1))
+        return Console(visit(f"{on.url}/staff?lang={language}#token={token}"), language)
 
     return open_one
 

@@ -1,12 +1,13 @@
 """The staff console, with the customer in another window."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from playwright.sync_api import expect
 
 from changke.tokens import mint
 from memory.business.knowledge import Passage, replace_document
-from memory.business.tickets import report_conflict
+from memory.business.tickets import open_ticket, report_conflict
 from memory.session.transcript import add_message
 from tests.support.scripted_model import Reply
 
@@ -29,7 +30,7 @@ def test_a_handoff_in_two_windows(open_chat, open_console, customer):
     console.page.get_by_label("Promise by").fill("2099-01-02T18:00")
     console.box.press("Enter")
     expect(chat.page.locator(".message.staff")).to_have_text("人工客服 · mei在的，周五前给您答复")
-    expect(chat.answers).to_have_count(1)
+    expect(chat.answers).to_have_text([re.compile("同事"), re.compile("18:00")])
     expect(chat.page.locator("#matters-summary")).to_contain_text("客服的承诺")
     assert [case.due_at for case in customer.cases] == [datetime(2099, 1, 2, 10, tzinfo=UTC)]
 
@@ -39,56 +40,95 @@ def test_a_handoff_in_two_windows(open_chat, open_console, customer):
     expect(chat.answers.last).to_contain_text("68元")
 
 
-def test_a_ticket_has_one_holder(open_console, customer, api):
-    customer.say("转人工")
-    api.as_staff("lin").call("POST", f"/tickets/{customer.tickets[0].id}/claim")
+def test_a_ticket_passes_between_staff_and_nothing_is_done_twice(open_console, customer, api):
+    customer.say("你们的会员积分政策是什么？")
+    customer.comes_back().say("转人工")
+    path, console = f"/tickets/{customer.tickets[0].id}", open_console("mei", "zh")
+    page = console.page
+    expect(console.rows).to_contain_text("未读")
+    console.pick("tickets")
+    expect(page.locator("#briefing .beginning")).to_contain_text("会员积分")
+    expect(console.rows).not_to_contain_text("未读")
 
-    console = open_console("mei").pick("tickets")
+    # Neither a true double click nor a slow second one, after the buttons have changed, reaches another button.
+    box = page.locator("#ticket-buttons .claim").bounding_box()
+    pointer = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.dblclick(*pointer)
+    expect(page.locator("#who")).to_contain_text("mei 接待中")
+    assert page.evaluate("([x, y]) => document.elementFromPoint(x, y).closest('button')", pointer) is None
 
-    expect(console.page.locator("#who")).to_contain_text("With lin")
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/reply", lose_the_answer, times=1)
+    console.write("我来看看")
+    expect(page.locator(".toast")).to_be_visible()
+    console.box.press("Enter")
+    expect(console.box).to_be_empty()
+    expect(page.locator(".message.staff")).to_have_count(1)
+
+    def let_lin_be_first(route):
+        api.as_staff("lin").call("POST", f"{path}/take")
+        route.continue_()
+
+    page.route("**/resolve", let_lin_be_first, times=1)
+    console.press("结束并交回")
+    expect(page.locator(".toast").last).to_have_text(console.word("refusal.held"))
     expect(console.box).to_be_hidden()
-    expect(console.page.locator("#ticket-buttons")).to_be_empty()
+    for step in ("接手", "退回队列", "结束并交回"):
+        console.press(step)
+    console.view("tickets").press("已结束", within="#filters")
+    console.rows.first.click()
+    console.press("重新打开")
+    expect(console.box).to_be_visible()
+    steps = [entry["event"] for entry in reversed(api.read("/audit"))]
+    assert steps == ["read", "claim", "reply", "take", "take", "release", "resolve", "reopen"]
 
 
-def test_an_approval_reaches_the_customer_and_its_return_is_moved_on(open_chat, open_console, customer):
-    order_id = customer.has("TV-1")
-    customer.say("电视不想要了，退货", "确认")
-    chat, console = open_chat(), open_console()
-    expect(chat.page.locator("#matters-summary")).to_contain_text("待审批")
-
-    console.pick("approvals").press("Approve", within="#matter")
-    expect(chat.answers).to_have_count(3)
-    expect(chat.page.locator("#matters-summary")).to_contain_text("待寄回")
-    assert customer.outcomes == [("refund", order_id, "2600.00", "done")]
-
-    console.pick("cases").press("Mark received", within="#matter")
-    expect(console.page.locator("#matter [aria-current=true]")).to_have_text("Received")
-    chat.page.reload()
-    expect(chat.page.locator("#matters-summary")).to_contain_text("仓库已收")
-    console.press("Settle", within="#matter")
-    console.press("Settle", within="dialog")
-    expect(console.page.locator("#queue-empty")).to_be_visible()
-    assert [case.stage for case in customer.cases] == ["settled"]
-
-
-def test_staff_correct_a_fact_and_read_the_overview(open_console, customer):
-    customer.say("以后我的快递都发顺丰", "你们的会员积分规则是什么？")
+def test_staff_find_where_the_agent_fails_and_teach_it(open_console, customer, api):
+    customer.say("以后我的快递都发顺丰", "你们的会员积分政策是什么？")
+    api.shop.customer("c2").say("运费怎么算？")
+    for number in range(52):
+        api.shop.read(open_ticket, f"waits {number}", f"s{number}", "person", {}, None, api.shop.clock())
     console = open_console()
     page = console.page
 
-    page.locator("#views [value=overview]").click()
-    expect(page.locator(".figure-card strong")).to_have_text(["1", "100%", "—", "0"])
+    expect(page.locator("#views [value=tickets] b")).to_have_text("52")
+    console.press("Next")
+    expect(page.locator(".pager span")).to_have_text("51–52 of 52")
+    console.search("nobody at all")
+    expect(page.locator("#queue-empty")).to_have_text("Nothing matches.")
+    expect(page.locator("#desk")).to_be_hidden()
+    console.search("运费")
+    expect(console.rows).to_have_text([re.compile("c2.*Resolved by the agent")])
+
+    console.view("overview")
+    expect(page.locator(".figure-card strong")).to_have_text(["50%", "0%", "50%", "2", "—", "0"])
     with page.expect_download() as download:
-        console.press("Actions .csv")
-    assert download.value.suggested_filename == "actions.csv"
-    page.get_by_role("button", name="会员积分").click()
+        console.press("To pay .csv", within="#overview")
+    assert download.value.suggested_filename == "payouts.csv"
+    page.locator(".figure-card.unresolved").click()
+    expect(console.rows).to_have_text([re.compile("c1.*会员积分")])
+    console.rows.click()
     console.press("Correct: Preferred carrier")
     page.locator(".correction input").fill("京东")
     console.press("Save")
-
-    expect(page.locator("#facts .fact-value")).to_have_text("京东")
     expect(page.locator("#facts s")).to_have_text("顺丰")
     assert customer.facts == {"carrier": "京东"}
+
+    answer = "每消费1元积1分。<img src=x>"
+    console.view("answers").press("Teach an answer")
+    console.submit(answer=" ")
+    expect(page.locator("dialog [role=alert]")).to_have_text("Please fill this in.")
+    console.submit(answer=answer)
+    expect(page.locator(".taught")).to_have_text(answer)
+    expect(page.locator(".unanswered-list .entry")).to_have_count(0)
+    assert "积1分" in api.shop.customer("c3").say("你们的会员积分政策是什么？").answer
+    console.do("answers.edit", "#answers", answer="每消费1元积2分。")
+    expect(page.locator(".taught")).to_contain_text("2分")
+    console.do("answers.remove", "#answers")
+    expect(page.locator(".unanswered-list .entry")).to_contain_text("会员积分")
 
 
 def test_briefings_that_hold_only_a_problem_or_nothing(open_console, customer, api):
@@ -134,6 +174,7 @@ def test_a_long_conversation_with_a_model(scripted_model, serve, open_shop, visi
 
     page.get_by_role("searchbox").fill("c1")
     page.keyboard.press("Enter")
+    page.locator("#found .queue-row").click()
     expect(page.locator(".message")).to_have_count(100)
     page.locator("#earlier").click()
     expect(page.locator(".message")).to_have_count(122)
@@ -142,6 +183,8 @@ def test_a_long_conversation_with_a_model(scripted_model, serve, open_shop, visi
     page.locator("#tabs [value=inspector]").click()
     expect(page.locator(".layer.context")).to_contain_text("Sent in the last turn (Answer)")
     expect(page.locator(".budget .part-knowledge")).to_be_visible()
+    calls = api.read(f"/sessions/{session_id}/inspection")["calls"]
+    assert len(calls) == len(scripted_model.requests)
 
 
 def test_markup_stays_text_on_both_pages(open_chat, open_console, customer, api):

@@ -11,12 +11,20 @@ import changke
 from memory.business import actions, cases, records, tickets
 from memory.context.prompt import PartName
 from memory.customer import facts
+from memory.session.outcomes import Outcome
 from memory.session.pins import PinKind
 from nodes.dialogue.records import Awaiting
 from nodes.language.topics import Topic
 
 WEB = Path(changke.__file__).parent / "web"
-WORDS = {code: json.loads((WEB / f"words.{code}.json").read_text("utf-8")) for code in ("zh", "en")}
+WORDS = {
+    code: {
+        group: words
+        for path in WEB.glob(f"*words.{code}.json")
+        for group, words in json.loads(path.read_bytes()).items()
+    }
+    for code in ("zh", "en")
+}
 SOURCE = "\n".join(path.read_text("utf-8") for path in WEB.iterdir() if path.suffix in (".js", ".html"))
 VOCABULARY = {
     "action": get_args(actions.ActionKind),
@@ -26,6 +34,7 @@ VOCABULARY = {
     "case": get_args(cases.CaseKind),
     "cause": get_args(tickets.Cause),
     "fact": facts.Key,
+    "outcome": get_args(Outcome),
     "order_status": get_args(records.OrderStatus),
     "part": get_args(PartName),
     "pin": get_args(PinKind),
@@ -57,10 +66,15 @@ def test_every_value_that_the_service_sends_has_a_name(group):
     assert set(VOCABULARY[group]) <= WORDS["zh"][group].keys()
 
 
-def test_the_console_offers_the_stages_that_the_service_allows():
-    table = re.search(r"const NEXT_STAGES = {(.*?)};", SOURCE, re.DOTALL)[1]
-    offered = {stage: set(json.loads(stages)) for stage, stages in re.findall(r"(\w+): (\[.*])", table)}
-    assert offered == {stage: set(stages) for stage, stages in cases.NEXT_STAGES.items() if stages}
+def test_every_cause_of_a_conflict_has_words():
+    sources = [
+        path.read_text("utf-8") for name in ("changke", "memory") for path in (WEB.parents[1] / name).rglob("*.py")
+    ]
+    causes = {
+        cause for source in sources for cause in re.findall(r'Conflict\((?:[^()]|\([^()]*\))*cause="(\w+)"', source)
+    }
+    assert "held" in causes
+    assert causes <= WORDS["zh"]["refusal"].keys()
 
 
 def test_no_script_turns_text_into_markup():

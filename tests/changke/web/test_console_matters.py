@@ -1,0 +1,139 @@
+"""Each kind of matter, from the customer raising it to their reading how staff ended it."""
+
+import pytest
+from playwright.sync_api import expect
+
+from memory.business.attachments import attach
+from tests.changke.backend.conftest import back_end, open_live, server  # noqa: F401
+from tests.support.photos import photo
+from tests.support.service import SECRET
+
+# What the customer says, what they should read, and what the shop sold them.
+TALK = {
+    "zh": {
+        "goods": {"dear": "TV-1", "cheap": "PAN-1", "late": "FAN-白色"},
+        "refund": ["{}不想要了，退款", "确认"],
+        "invoice": ["{} 帮我开张发票", "样板商贸有限公司"],
+        "chase": ["{} 怎么还不发货，帮我催一下"],
+        "person": ["转人工"],
+        "rejected": "没有通过审核",
+        "received": "仓库已收到",
+        "undone": "有误",
+        "paid": "款项已经退出",
+        "refused": "验货后",
+        "settled": "已经办结",
+        "closed": "已经撤销",
+        "granted": "同事已经为您发起",
+    },
+    "en": {
+        "goods": {"dear": ("TENT-1", 6), "cheap": "BOOTS-8", "late": "CANDLE-cedar"},
+        "refund": ["I changed my mind, please refund everything in order {}", "Yes, I confirm"],
+        "invoice": ["Please send me an invoice for order {}", "Sample Trading Ltd"],
+        "chase": ["Order {} still hasn't shipped, please chase it"],
+        "person": ["I want to talk to a human"],
+        "rejected": "wasn't approved",
+        "received": "the warehouse has your return",
+        "undone": "a mistake",
+        "paid": "the money has been sent",
+        "refused": "checked the goods",
+        "settled": "has been dealt with",
+        "closed": "has been closed",
+        "granted": "A colleague has started this",
+    },
+}
+
+
+@pytest.mark.parametrize("language", TALK)
+def test_every_matter_ends_with_the_customer_told(open_chat, open_console, customer, api, language):
+    talk, goods = TALK[language], TALK[language]["goods"]
+    dear, cheap = customer.has(goods["dear"]), customer.has(goods["cheap"])
+    late = customer.has(goods["late"], status="paid", days_ago=5)
+
+    def raises(matter, order_id=""):
+        customer.say(*(message.format(order_id) for message in talk[matter]))
+
+    def reads(*texts):
+        chat.page.evaluate("dispatchEvent(new Event('online'))")
+        for text in texts:
+            expect(chat.page.locator("#messages .bubble").last).to_contain_text(talk.get(text, text))
+
+    def approves():
+        console.pick("approvals").press(console.word("staff.approve"), within="#matter")
+        expect(console.page.locator("#matter .steps")).to_be_visible()
+
+    raises("refund", dear)
+    chat, console = open_chat(), open_console(language=language)
+    console.pick("approvals")
+    expect(console.page.locator("#matter")).to_contain_text(console.word("approval.over_limit"))
+    console.do("staff.reject", reason="<b>No. 1</b>")
+    reads("rejected", "<b>No. 1</b>")
+
+    raises("refund", dear)
+    approves()
+    console.do("staff.give_address", text="Dock 2")
+    reads("Dock 2")
+    console.do("move.received", note="Box 3")
+    reads("received", "Box 3")
+    console.do("staff.undo")
+    reads("undone")
+    console.do("move.received")
+    console.pick("payouts").do("staff.mark_paid")
+    reads("paid")
+    expect(console.page.locator("#queue-empty")).to_be_visible()
+
+    raises("refund", cheap)
+    console.pick("cases").do("move.received")
+    console.do("move.rejected", note="Scratch 4")
+    reads("refused", "Scratch 4")
+
+    raises("invoice", cheap)
+    console.pick("cases").write("Mail 5")
+    reads("Mail 5")
+    console.do("move.settled")
+    reads("settled")
+
+    raises("chase", late)
+    console.pick("cases").do("move.withdrawn", note="Stock 6")
+    reads("closed", "Stock 6")
+    console.page.locator("#orders .card", has_text=late).get_by_role("button").click()
+    console.submit(reason="Late")
+    expect(console.page.locator("dialog .total")).to_be_visible()
+    console.submit()
+    reads("granted", late)
+
+    raises("person")
+    console.pick("tickets").page.locator("#due").fill("2099-01-02T18:00")
+    console.write("Gift 7")
+    reads("18:00")
+    console.pick("cases").do("staff.correct_promise", text="Gift 8", due="2099-01-03T09:30")
+    reads("Gift 8", "09:30")
+    assert [action.status for action in customer.actions] == ["rejected", "done", "rejected", "done"]
+
+
+def test_approval_and_withdrawal_reach_the_back_end(open_console, serve, open_live, back_end):  # noqa: F811
+    api = serve(open_live(secret=SECRET))
+    back_end.sell("TV-1")
+    customer = api.shop.customer()
+    customer.say("电视不想要了，退款", "确认")
+    [action] = customer.actions
+    api.shop.read(lambda conn: attach(conn, [api.shop.agent.add_photo("c1", photo())], action_id=action.id))
+    console = open_console(on=api).pick("approvals")
+    expect(console.page.locator("#matter .photo img")).to_be_visible()
+
+    console.press("Approve")
+    expect(console.page.locator("#matter .steps")).to_be_visible()
+    assert back_end.carried_out == [action.id]
+    console.do("move.received")
+    assert api.read("/payouts") == []
+
+    back_end.faults["withdraw"] = "fail"
+    console.press("Withdraw", within="#matter")
+    console.submit(note="您说要留下")
+    expect(console.page.locator("dialog [role=alert]")).to_have_text(console.word("refusal.unavailable"))
+    assert customer.actions[0].status == "done"
+    back_end.faults.clear()
+    console.submit()
+
+    expect(console.page.locator("#messages .bubble").last).to_contain_text("您说要留下")
+    assert customer.actions[0].status == "withdrawn"
+    assert back_end.keys_sent_to("withdraw") == [f"{action.id}:withdraw"] * 2
