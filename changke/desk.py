@@ -18,6 +18,7 @@ from memory.business import case_edits, grants, payouts, tickets
 from memory.business.actions import Action, get_action, lapse_proposal
 from memory.business.audit import Actor, Event, record
 from memory.business.cases import Case, Stage, get_case, lock_case, return_of
+from memory.business.effects import last_day_to_send
 from memory.business.tickets import Ticket
 from memory.customer.facts import Key, MemoryType, NewFact, current_facts, remember, split_label
 from memory.db.database import Connection
@@ -130,7 +131,7 @@ class Desk:
             case = lock_case(conn, case_id)
             if not has_message(conn, case.user_id, public_id):
                 case_edits.note_case(conn, case_id, text, self._clock.now())
-                case_edits.stop_waiting(conn, case_id)
+                case_edits.stop_waiting(conn, case_id, last_day_to_send(self._services.policy, self._clock.now()))
                 self._notices(conn, case).staff_reply(self._staff, text, public_id)
                 self._record(conn, "reply", case.user_id, case_id=case_id)
             return get_case(conn, case_id)

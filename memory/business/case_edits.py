@@ -18,9 +18,14 @@ def note_case(conn: Connection, case_id: str, text: str, now: datetime) -> None:
     )
 
 
-def stop_waiting(conn: Connection, case_id: str) -> None:
-    """Staff have answered what the case was waiting for, such as a return address."""
-    conn.execute("UPDATE cases SET details = details - 'waiting_for' WHERE id = %s", [case_id])
+def stop_waiting(conn: Connection, case_id: str, send_by: datetime) -> None:
+    """Staff have answered a return that waited for its address, so the customer's time to send starts now."""
+    conn.execute(
+        """UPDATE cases SET details = details - 'waiting_for',
+                            due_at = CASE WHEN stage = 'awaiting_parcel' THEN %s ELSE due_at END
+           WHERE id = %s AND details ? 'waiting_for'""",
+        [send_by, case_id],
+    )
 
 
 def note_action(conn: Connection, action_id: str, text: str, now: datetime) -> None:

@@ -45,8 +45,13 @@ def close_if_all_refunded(conn: Connection, action: Action, ledger: Ledger) -> N
         amend_order(conn, ledger.order.order_id, status="refunded")
 
 
-def _return_for(action: Action, policy: Policy, now: datetime) -> Case:
+def last_day_to_send(policy: Policy, now: datetime) -> datetime:
+    """The end of the day by which a return that starts now must be on its way."""
     last_day = now.date() + timedelta(days=policy.returns.days_to_send)
+    return datetime.combine(last_day, time(23, 59, 59), now.tzinfo)
+
+
+def _return_for(action: Action, policy: Policy, now: datetime) -> Case:
     return Case(
         user_id=action.user_id,
         session_id=action.session_id,
@@ -55,7 +60,7 @@ def _return_for(action: Action, policy: Policy, now: datetime) -> Case:
         order_id=action.order_id,
         action_id=action.id,
         details={} if policy.returns.address else WAITING_FOR_ADDRESS,
-        due_at=datetime.combine(last_day, time(23, 59, 59), now.tzinfo),
+        due_at=last_day_to_send(policy, now),
         created_at=now,
         updated_at=now,
     )

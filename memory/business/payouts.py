@@ -32,7 +32,7 @@ class Payout(BaseModel):
     kind: str
     session_id: str
     created_at: datetime
-    # It is older than the record of payments, so it may have been paid already.
+    # It may have been paid already: it is older than the record of payments, or than a restore that lost some of it.
     unrecorded: bool
 
 
@@ -43,7 +43,8 @@ def due_payouts(
     whose = "true" if user_id is None else "user_id = %(user_id)s"
     rows = conn.execute(
         f"""SELECT id AS action_id, order_id, user_id, amount, currency, kind, session_id, created_at,
-                   pay_by_hand IS NULL AS unrecorded
+                   pay_by_hand IS NULL OR EXISTS (
+                       SELECT FROM restores WHERE order_ids IS NULL AND restored_at > a.created_at) AS unrecorded
             {_DUE} AND {whose} ORDER BY position LIMIT %(limit)s OFFSET %(offset)s""",
         {"has_back_end": has_back_end, "user_id": user_id, "limit": limit, "offset": offset},
     )

@@ -28,6 +28,8 @@ INSERT INTO restores (order_ids) SELECT CASE
         SELECT DISTINCT order_id FROM jsonb_to_recordset({agreed}) AS later (id text, order_id text, status text)
         WHERE order_id IS NOT NULL AND NOT EXISTS (SELECT FROM actions WHERE (id, status) = (later.id, later.status)))
 END;
+UPDATE actions SET paid_at = later.paid_at FROM jsonb_to_recordset({agreed}) AS later (id text, paid_at timestamptz)
+WHERE actions.id = later.id AND actions.paid_at IS NULL AND later.paid_at IS NOT NULL;
 UPDATE actions SET status = 'lapsed' FROM restores
 WHERE status = 'proposed' AND restored_at = now() AND order_id = ANY(order_ids);
 UPDATE actions SET approval = 'restored' FROM restores
@@ -41,6 +43,8 @@ class AgreedAction(BaseModel):
     status: str
     amount: Decimal
     currency: str
+    # A payment by hand that the backup lacks is carried over, or it would be listed as due again.
+    paid_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,9 @@ def read_replaced(conn: Connection) -> Replaced:
 
 def holding_script(replaced: Replaced, *, nothing_lost: bool) -> str:
     """The SQL that ends a restore's transaction, once the backup is loaded and migrated."""
-    agreed = [action.model_dump(include={"id", "order_id", "status"}) for action in replaced.agreed]
+    agreed = [
+        action.model_dump(mode="json", include={"id", "order_id", "status", "paid_at"}) for action in replaced.agreed
+    ]
     record = SQL(_RECORD).format(
         nothing_lost=nothing_lost,
         installed_at=replaced.installed_at,
@@ -104,7 +110,7 @@ def _hold(which: str) -> Composed:
 
 def _agreed_actions(conn: Connection) -> list[AgreedAction]:
     rows = conn.execute(
-        """SELECT id, kind, order_id, status, amount, currency FROM actions
+        """SELECT * FROM actions
            WHERE status NOT IN ('proposed', 'declined', 'lapsed') ORDER BY position"""
     )
     return [AgreedAction.model_validate(row) for row in rows]

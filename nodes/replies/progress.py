@@ -86,13 +86,11 @@ def _return_text(voice: Voice, policy: Policy, action: Action, case: Case) -> st
 
 
 def _how_to_send(policy: Policy, case: Case, *, overdue: bool) -> str:
-    if not policy.returns.address and "waiting_for" in case.details:
-        return "standing.address_to_come"
-    if overdue:
-        return "return.late"
     if policy.returns.address:
-        return "return.send_to"
-    return "standing.send_as_told" if case.staff_note else "return.send"
+        return "return.late" if overdue else "return.send_to"
+    if overdue:
+        return "standing.address_to_come" if "waiting_for" in case.details else "return.late"
+    return "return.send"
 
 
 def case_text(voice: Voice, policy: Policy, case: Case) -> str:

@@ -7,6 +7,10 @@ from decimal import Decimal
 
 import pytest
 
+from changke.desk import Desk
+from changke.postgres.backup import backup, restore
+from memory.business.audit import Actor
+from memory.business.payouts import due_payouts
 from memory.db.database import connect
 
 NO_RETURN_UP_TO_20 = "[returns]\nwaive_up_to = { CNY = 20 }"
@@ -151,6 +155,15 @@ def test_a_refund_that_the_shops_own_export_shows_is_not_due_but_an_old_one_is_m
     assert [(payout["action_id"], payout["unrecorded"]) for payout in api.read("/payouts")] == [
         (old.actions[0].id, True)
     ]
+
+
+def test_a_restored_backup_does_not_make_a_paid_refund_due_again(open_shop, urls, tmp_path):
+    shop = open_shop(NO_RETURN_UP_TO_20)
+    paid, unpaid = (refunded(shop, "PEN-1", "中性笔", user_id).actions[0].id for user_id in ("c1", "c2"))
+    backup(urls.admin, tmp_path / "shop.dump")
+    Desk(shop.agent, Actor("staff", "mei")).mark_paid(paid)
+    restore(urls.admin, tmp_path / "shop.dump", service_url=urls.service, replace=True)
+    assert [payout.action_id for payout in shop.read(due_payouts, False)] == [unpaid]
 
 
 def test_staff_refund_past_the_window_but_never_past_what_was_paid(api):
