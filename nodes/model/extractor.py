@@ -1,6 +1,6 @@
 """Drawing facts from what a customer said, once their session has gone idle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
@@ -9,18 +9,12 @@ from memory.context.assembly import Material, require_room
 from memory.context.options import ContextOptions
 from memory.context.prompt import Prompt
 from memory.context.prompter import fitted, placeholders_for
-from memory.customer.facts import Fact, Key, NewFact
+from memory.customer.facts import Fact, NewFact
 from memory.session.transcript import Message
-from memory.text.normalize import fold
 from memory.text.tokens import TokenCounter
-from nodes.language.statements import likely_facts
-from nodes.language.statements.clauses import own_clauses
+from nodes.language.statements import STATABLE, likely_facts, quoted_fact
 from nodes.model.calls import Calls, parsed
 from nodes.model.prompts import Prompts, fill
-
-# A customer's level and orders are the shop's to say, and their mood is read turn by turn.
-_KEYS = {str(key): key for key in Key if key not in (Key.LEVEL, Key.LAST_ORDER, Key.MOOD)}
-_LONGEST_VALUE = 200
 
 
 class ClaimedFact(BaseModel):
@@ -29,6 +23,7 @@ class ClaimedFact(BaseModel):
     key: str
     value: str
     quote: str
+    about: str | None = None
 
 
 class ClaimedFacts(BaseModel):
@@ -54,7 +49,7 @@ def by_rules(messages: Sequence[Message]) -> Extraction:
 
 class Extractor:
     def __init__(self, words: Prompts, options: ContextOptions, counter: TokenCounter) -> None:
-        self._system = fill(words.extract, keys=", ".join(_KEYS))
+        self._system = fill(words.extract, keys=", ".join(STATABLE))
         require_room(self._system, options, counter)
         self._note = words.extract_note
         self._options = options
@@ -71,7 +66,7 @@ class Extractor:
             findings = [
                 finding
                 for claim in parsed("".join(chunks), ClaimedFacts).facts
-                if (finding := _proved(claim.key, reveal(claim.value), reveal(claim.quote), shown))
+                if (finding := _proved(claim, reveal, shown))
             ]
             return Extraction(findings, len(shown))
 
@@ -81,18 +76,9 @@ class Extractor:
         return calls.ask("extract", build, read, ClaimedFacts)
 
 
-def _proved(name: str, value: str, quote: str, messages: Sequence[Message]) -> Finding | None:
-    """A claim stands only on words that the customer really said, about themselves."""
-    key, value, quote = _KEYS.get(name), value.strip(), quote.strip()
-    if key is None or not 0 < len(value) <= _LONGEST_VALUE or fold(value) not in fold(quote):
-        return None
+def _proved(claim: ClaimedFact, reveal: Callable[[str], str], messages: Sequence[Message]) -> Finding | None:
+    """A claim stands only on words that the customer really said."""
     for message in reversed(messages):
-        if fold(quote) in fold(message.text) and _said_of_self(value, message.text):
-            fact = NewFact(key=key, value=value, memory_type=key.memory_type, source="model", evidence=quote)
+        if fact := quoted_fact(message.text, claim.key, reveal(claim.value), reveal(claim.quote), claim.about):
             return Finding(fact, message)
     return None
-
-
-def _said_of_self(value: str, text: str) -> bool:
-    own = (text[clause.start : clause.start + len(clause.text)] for clause in own_clauses(text))
-    return any(fold(value) in fold(clause) for clause in own)

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from memory.clock import Clock
 from memory.context.backlog import Lease, lease_idle, lease_summaries, mark_extracted, release, store_rewrite
-from memory.customer.facts import Fact, current_facts, remember
+from memory.customer.facts import LIST_SEPARATORS, Fact, current_facts, remember
 from memory.db.database import Connection, Database
 from memory.session.sessions import Session
 from memory.session.transcript import Message, session_messages
@@ -108,10 +108,14 @@ def _own_words(messages: Sequence[Message]) -> list[Message]:
 def _store_differences(conn: Connection, session: Session, findings: Sequence[Finding]) -> None:
     if not findings:
         return
-    held = {fact.key: fact.value for fact in current_facts(conn, session.user_id)}
-    latest = {finding.fact.key: finding for finding in sorted(findings, key=lambda finding: finding.message.turn)}
-    for key, finding in sorted(latest.items()):
-        if held.get(key, "") != finding.fact.value:
+    held = {fact.label: fact.value for fact in current_facts(conn, session.user_id)}
+    # Each member of a list counts, and otherwise the last value given.
+    latest = {
+        (found.fact.label, found.fact.value if found.fact.key in LIST_SEPARATORS else ""): found
+        for found in sorted(findings, key=lambda found: found.message.turn)
+    }
+    for (label, _), finding in sorted(latest.items(), key=lambda entry: (not entry[0][1], entry[0][0])):
+        if held.get(label, "") != finding.fact.value:
             # Dated by when it was said, so that it yields to anything the customer has stated since.
             changes = [finding.fact, *retractions([finding.fact], held)]
             remember(conn, session.user_id, session.id, changes, finding.message.at)

@@ -1,19 +1,18 @@
-"""Cutting a message into clauses, and keeping those in which customers speak for themselves, of the present."""
+"""Cutting a message into clauses, and keeping those that say what is so now, of the customer or of their people."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from memory.text.entities import find_entities
-from memory.text.patterns import Patterns, aligned
-
-RULES = Patterns(
-    __package__, *(f"{name}.toml" for name in ("words", "clauses", "facts", "signs", "sizes", "recall", "corrections"))
-)
+from memory.text.patterns import aligned
+from nodes.language.statements.people import STRANGER, Subject, Words, in_first_person
+from nodes.language.statements.rules import RULES
 
 # Rules see an entity as a run of one private-use character, so its commas and words cannot mislead them.
-_MARKS = {"address": "\ue000", "phone": "\ue001", "email": "\ue002", "id_number": "\ue003", "card": "\ue003"}
-_ANY_MARK = re.compile("[\ue000-\ue003]")
+_MARKS = {"address": "\ue000", "phone": "\ue001", "email": "\ue002"}
+_OTHER_MARK = "\ue003"
+_ANY_MARK = re.compile("[\ue000-\ue011]")
 # No plain statement is longer, and the bound keeps every rule linear in the message.
 _LONGEST_CLAUSE = 240
 _LEAD = 24
@@ -22,57 +21,58 @@ _LONGEST_LIST = 80
 
 class Clause(NamedTuple):
     text: str
-    """Folded, with entities marked."""
+    """Folded, with entities marked, and in the first person whomever it is about."""
+    typed: str
+    """The same, as the customer typed it."""
+    subject: Subject
     lead: str
-    """The same, from a little further back in the sentence."""
+    """The words that lead up to it in the sentence."""
     before: str
-    """The clause before it, whatever that is about."""
+    """The clause before it, unless that is about somebody else."""
     after: str
     """The next clause, unless it asks or is about somebody else."""
     around_sizes: tuple[str, ...]
     """The clauses on either side of the list of sizes that it is in, on the same terms."""
-    start: int
+    span: slice
     sentence: slice
-    standing: bool
-    """Said of every order: "from now on", "always"."""
     one_off: bool
     """Said of one order."""
-    moved: bool
-    """The customer has said, by here, that they moved house, and the clause may say where to."""
 
 
-def own_clauses(text: str) -> Iterator[Clause]:
-    """Leaves out other people's details, what-ifs, questions, quotations and the past."""
+def stating_clauses(text: str, about: str | None = None) -> Iterator[Clause]:
+    """Leaves out strangers' details, what-ifs, questions, quotations and the past.
+
+    Until the message says whom it is about, that is `about`.
+    """
     marked = mark_entities(text)
-    about_other = moved = False
+    subject = Subject(about, last_named=Subject(about, spoken=True) if about else None)
     clause = ""
     for sentence in _pieces("sentence_break", marked, slice(0, len(marked))):
-        past = standing = one_off = False
+        past = one_off = False
         if RULES["closing_supposition"].search(marked, sentence.start, sentence.stop):
             continue
         for span in _pieces("clause_break", marked, sentence):
-            before, clause = clause[-_LONGEST_CLAUSE:], marked[span]
-            if RULES["supposition"].search(clause):
+            before, clause, earlier = clause[-_LONGEST_CLAUSE:], marked[span], subject
+            subject, said = in_first_person(Words(clause, text[span]).cut(0, _LONGEST_CLAUSE), subject)
+            planned = RULES["plan"].search(clause)
+            if RULES["supposition"].search(clause) or (planned and not RULES["buying"].search(clause)):
                 break
-            turns_to_self = bool(RULES["turn_to_self"].match(clause))
-            about_other = bool(RULES["other_person"].search(clause)) or (about_other and not turns_to_self)
-            for_good = bool(RULES["standing"].search(clause))
-            present = for_good or bool(RULES["present"].search(clause))
-            past = bool(RULES["past"].search(clause)) or (past and not present and not turns_to_self)
-            one_off = bool(RULES["one_off"].search(clause)) or (one_off and not for_good and not turns_to_self)
-            standing = for_good or standing
-            asks = RULES["question"].search(clause) and not RULES["polite_request"].match(clause)
+            afresh = RULES["turn_to_self"].match(clause)
+            past = bool(RULES["past"].search(clause)) or (past and not afresh and not RULES["present"].search(clause))
+            one_off = bool(RULES["one_off"].search(clause)) or (
+                one_off and not afresh and not RULES["for_good"].search(clause)
+            )
+            if RULES["question"].search(clause) and not RULES["polite_request"].match(clause):
+                # "What would suit my 5-year-old son?" still gives his age.
+                said = said[:-1]
             disowned = RULES["disowned"].match(marked, span.stop)
-            if about_other or past or asks or disowned or len(clause) > _LONGEST_CLAUSE:
+            if subject.about == STRANGER or past or planned or disowned or len(clause) > _LONGEST_CLAUSE:
                 continue
-            moved = moved or bool(RULES["moved"].search(clause))
-            ends_standing = RULES["closing_standing"].match(marked, span.stop, sentence.stop)
-            lead = marked[max(sentence.start, span.start - _LEAD) : span.stop]
-            after = _following(marked, span.stop)
-            around = _around_sizes(marked, span, sentence)
-            lasting = standing or bool(ends_standing)
-            settled = moved and not RULES["not_the_new_home"].search(clause)
-            yield Clause(clause, lead, before, after, around, span.start, sentence, lasting, one_off, settled)
+            same = earlier.about == subject.about
+            lead = marked[max(sentence.start, span.start - _LEAD) : span.start] if same else ""
+            beside = (before if same else "", _following(marked, span.stop), _around_sizes(marked, span, sentence))
+            for words in said:
+                yield Clause(*words, subject, lead, *beside, span, sentence, one_off)
 
 
 def is_bare(rest: str) -> bool:
@@ -80,10 +80,14 @@ def is_bare(rest: str) -> bool:
     return not RULES["aside"].sub("", rest)
 
 
+def names_others(marked: str) -> bool:
+    return any(RULES[name].search(marked) for name in ("stranger", "person", "pronoun"))
+
+
 def _following(marked: str, position: int) -> str:
     found = RULES["next_clause"].match(marked, position, position + _LONGEST_CLAUSE)
     after = found[1] if found else ""
-    return "" if RULES["other_person"].search(after) or RULES["question"].search(after) else after
+    return "" if names_others(after) or RULES["question"].search(after) else after
 
 
 def _around_sizes(marked: str, span: slice, sentence: slice) -> tuple[str, ...]:
@@ -99,9 +103,9 @@ def _around_sizes(marked: str, span: slice, sentence: slice) -> tuple[str, ...]:
 def mark_entities(text: str) -> str:
     marked = list(_ANY_MARK.sub(" ", aligned(text)))
     for kind, start, end, _ in find_entities(text):
-        marked[start:end] = _MARKS[kind] * (end - start)
+        marked[start:end] = _MARKS.get(kind, _OTHER_MARK) * (end - start)
     plain = RULES["reminder"].sub(lambda reminder: " " * len(reminder[0]), "".join(marked))
-    return RULES["quotation"].sub(lambda quotation: "\ue003" * len(quotation[0]), plain)
+    return RULES["quotation"].sub(lambda quotation: _OTHER_MARK * len(quotation[0]), plain)
 
 
 def _pieces(separator: str, text: str, within: slice) -> Iterator[slice]:

@@ -1,131 +1,98 @@
 """Facts in a customer's own words."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
-from importlib.resources import files
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from memory.customer.facts import Key, MemoryType, NewFact, Source
+from memory.customer.facts import LIST_SEPARATORS, Change, Key, NewFact, Source, label_of, listed, memory_type_of
 from memory.text.addresses import one_line
 from memory.text.patterns import aligned, narrow
-from nodes.language.statements.clauses import RULES, Clause, own_clauses
-from nodes.language.statements.signs import SIGNED, signed_values
-from nodes.language.statements.sizes import SIZES, own_sizes
+from nodes.language.statements.clauses import Clause, mark_entities, names_others, stating_clauses
+from nodes.language.statements.details import DETAILS, denied_details, hinted_details, stated_details
+from nodes.language.statements.names import lesser_name, stated_name
+from nodes.language.statements.rules import RULES, SPELLINGS
+from nodes.language.statements.sizes import SIZES, stated_sizes
+from nodes.language.statements.tastes import TASTES, stated_tastes
+from nodes.language.statements.traits import BODY, TRAITS, may_give_trait, stated_traits
 
-# "This time, use UPS" says nothing of next time, whereas a name or a size holds whichever order it came up in.
-_PER_ORDER = (
-    Key.CARRIER,
-    Key.AVOIDED_CARRIER,
-    Key.REFUND_METHOD,
-    Key.DELIVERY_TIME,
-    Key.DELIVERY_NOTE,
-    Key.COLOR,
-    Key.INVOICE_TITLE,
-    Key.TAX_ID,
-)
 # A member's level is the shop's to say, so it is never taken from their words.
-STATABLE = (Key.NAME, Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE, Key.EMAIL, Key.ALLERGY, *SIZES, *_PER_ORDER)
-_MEMORY_TYPES: dict[str, MemoryType] = {key: key.memory_type for key in Key}
+STATABLE = (Key.NAME, *DETAILS, *SIZES, *TRAITS, *TASTES)
+# What helps to shop for somebody else. Their name, phone and address do not, and are never kept.
+OF_OTHERS = (Key.ALLERGY, Key.COLOR, *SIZES, *TRAITS, *TASTES)
+_WANTED = (Key.CARRIER, Key.BRAND, Key.LIKES, Key.COLOR)
+_UNWANTED = (Key.AVOIDED_CARRIER, Key.AVOIDED_BRAND, Key.DISLIKES)
 _LONGEST_VALUE = 120
 _LONGEST_EVIDENCE = 300
 
 
-def stated_facts(text: str) -> list[NewFact]:
-    """What the customer plainly says of themselves: one value a key, the last one given, but all their allergies."""
-    return _facts(text, "stated")
+def stated_facts(text: str, *, brands: Collection[str] = (), about: str | None = None) -> list[NewFact]:
+    """What the customer plainly says of themselves and of those whom they shop for.
 
-
-def likely_facts(text: str) -> list[NewFact]:
-    """What their words only suggest, for keys that the message does not state."""
-    likely = _facts(text, "derived")
-    stated = {fact.key for fact in stated_facts(text)} if likely else set()
-    return [fact for fact in likely if fact.key not in stated]
-
-
-def retractions(facts: Iterable[NewFact], held: Mapping[str, str]) -> list[NewFact]:
-    """Empty facts for the `held` values that new ones contradict: no carrier is both wanted and avoided."""
-    opposites: dict[str, Key] = {Key.CARRIER: Key.AVOIDED_CARRIER, Key.AVOIDED_CARRIER: Key.CARRIER}
-    given = {fact.key: fact for fact in facts}
-    return [
-        given[key].model_copy(update={"key": opposite.value, "value": ""})
-        for key, opposite in opposites.items()
-        if key in given and opposite not in given and held.get(opposite) == given[key].value
-    ]
-
-
-def new_fact(key: str, value: str, source: Source, evidence: str) -> NewFact:
-    memory_type = _MEMORY_TYPES.get(key, "profile")
-    return NewFact(key=str(key), value=value, memory_type=memory_type, source=source, evidence=evidence)
-
-
-def _facts(text: str, source: Source) -> list[NewFact]:
-    folded = aligned(text)
-    keys = [key for key in STATABLE if RULES["size_cue" if key in SIZES else f"{key}_cue"].search(folded)]
-    if not keys:
-        return []
-    found: dict[str, NewFact] = {}
-    for clause in own_clauses(text):
-        typed = text[clause.start : clause.start + len(clause.text)]
-        # Any other name in the message is better to go by than these.
-        if source == "stated" and Key.NAME in keys and (name := next(_lesser_names(text, folded, clause), None)):
-            found.setdefault(Key.NAME.value, new_fact(Key.NAME, name, source, _evidence(text, clause)))
-        for key, value in _clause_values(typed, clause, keys, source):
-            earlier = found[key].value if key == Key.ALLERGY and key in found else ""
-            found[key] = new_fact(key, _listed(earlier, value), source, _evidence(text, clause))
-    if Key.CARRIER in found and RULES["dropped_carrier"].search(folded):
-        found.pop(Key.AVOIDED_CARRIER, None)
+    There is one fact for each key and person, with the last value given, or with all the members given for a list.
+    `brands` are the shop's, which tell a brand from any other thing that is liked. `about` is whom a statement that
+    names nobody is about, such as the answer to "How tall is your son?".
+    """
+    folded, marked = aligned(text), mark_entities(text)
+    details = [key for key in DETAILS if RULES[f"{key}_value"].search(marked)]
+    traits = [key for key in TRAITS if may_give_trait(marked, key) or key == Key.AGE]
+    named, sized = RULES["name_cue"].search(folded), RULES["size_cue"].search(folded)
+    childlike, moved = RULES["childlike"].search(marked), False
+    found: dict[tuple[str, Change], NewFact] = {}
+    for clause in stating_clauses(text, about):
+        own = clause.subject.about is None
+        moved = moved or (own and bool(RULES["moved"].search(clause.text)))
+        spans = [*stated_sizes(clause)] if sized else []
+        spans += [(key, span) for key in details for span in stated_details(clause, key, moved=moved)]
+        for key in traits:
+            if not (key in BODY and childlike and own and not clause.subject.spoken):
+                spans += [(key, span) for span in stated_traits(clause, key)]
+        values: list[tuple[str, str, Change]] = [(key, clause.typed[span], "add") for key, span in spans]
+        if Key.ALLERGY in details:
+            values += [(Key.ALLERGY, clause.typed[span], "remove") for span in denied_details(clause, Key.ALLERGY)]
+        values += stated_tastes(clause, brands)
+        if named and own:
+            name = stated_name(clause) or (None if (Key.NAME, "add") in found else lesser_name(text, folded, clause))
+            values = [(Key.NAME, name, "add"), *values] if name else values
+        _gather(found, values, text, clause)
+    if (Key.CARRIER, "add") in found and RULES["dropped_carrier"].search(folded):
+        found.pop((Key.AVOIDED_CARRIER, "add"), None)
     return list(found.values())
 
 
-def _clause_values(typed: str, clause: Clause, keys: list[str], source: Source) -> Iterator[tuple[str, str]]:
-    if source == "stated" and SIZES[0] in keys:
-        yield from ((key, stored_form(key, typed[span])) for key, span in own_sizes(clause))
-    for key in keys:
-        if (clause.one_off and key in _PER_ORDER) or (key == Key.ADDRESS and RULES["passing_stay"].search(clause.lead)):
-            continue
-        value = next(_phrased(typed, clause, key, source), None)
-        if value is None and source == "stated" and key in SIGNED:
-            value = next((stored_form(key, typed[span]) for span in signed_values(clause, key)), None)
-        if value:
-            yield key, value
+def likely_facts(text: str) -> list[NewFact]:
+    """What the customer's words only suggest about themselves, for keys that the message does not state."""
+    likely: dict[str, NewFact] = {}
+    for clause in stating_clauses(text):
+        if clause.subject.about is None and not clause.one_off:
+            for key, span in _hints(clause):
+                value = stored_form(key, clause.typed[span])
+                likely[key] = new_fact(key, value, "derived", evidence_for(value, text, clause))
+    stated = {fact.label for fact in stated_facts(text)} if likely else set()
+    return [fact for fact in likely.values() if fact.label not in stated]
 
 
-def _lesser_names(text: str, folded: str, clause: Clause) -> Iterator[str]:
-    """A surname alone, or "it's Ingrid, by the way" where it opens the message, so that "it" is nothing else."""
-    for rule in _rules("surname_alone"):
-        if match := rule.search(clause.text):
-            yield from _value(text[clause.start : clause.start + len(clause.text)], match, Key.NAME)
-    if passing := RULES["name_in_passing"].match(folded):
-        name = text[slice(*passing.span("before" if passing["before"] else "after"))]
-        if name.istitle():
-            yield name
+def retractions(facts: Iterable[NewFact], held: Mapping[str, str]) -> list[NewFact]:
+    """Facts that take back what new ones contradict, since nothing is both wanted and avoided.
+
+    `held` has the current values by label.
+    """
+    taken_back = []
+    for fact in facts:
+        opposites = _UNWANTED if fact.key in _WANTED else _WANTED if fact.key in _UNWANTED else ()
+        given = {member.lower() for member in fact.members} if not fact.retracts else set()
+        for key in opposites:
+            old = fact.model_copy(update={"key": key.value, "value": held.get(label_of(key, fact.about), "")})
+            if shared := [member for member in old.members if member.lower() in given]:
+                value = listed(shared) if key in LIST_SEPARATORS else ""
+                taken_back.append(old.model_copy(update={"value": value, "change": "remove"}))
+    return taken_back
 
 
-def _listed(earlier: str, value: str) -> str:
-    if not earlier:
-        return value
-    if value in earlier or len(earlier) + len(value) > _LONGEST_VALUE:
-        return earlier
-    return earlier + (", " if value.isascii() else "、") + value
-
-
-def _phrased(typed: str, clause: Clause, key: str, source: Source) -> Iterator[str]:
-    continued = _rules(f"{key}_continued") and RULES[f"{key}_opening"].search(clause.before)
-    grounds = {"stated": True, "standing": clause.standing, "moved": clause.moved, "continued": bool(continued)}
-    grounds["unattached"] = not clause.one_off and not RULES["parcel_contact"].search(f"{clause.before} {clause.after}")
-    for ground, holds in (grounds if source == "stated" else {"likely": True}).items():
-        for rule in _rules(f"{key}_{ground}") if holds else ():
-            for match in rule.finditer(clause.text):
-                if not RULES["negation"].search(clause.text, 0, match.start()):
-                    yield from _value(typed, match, key)
-
-
-def _value(typed_clause: str, match: re.Match[str], key: str) -> Iterator[str]:
-    """A rule names its value `value`, or `proper` where only a capital letter tells it from an ordinary word."""
-    group = "proper" if "proper" in match.re.groupindex else "value"
-    typed = typed_clause[slice(*match.span(group))]
-    if len(typed) <= _LONGEST_VALUE and (group == "value" or (_capitalised(typed) and not typed.isupper())):
-        yield stored_form(key, typed)
+def new_fact(
+    key: str, value: str, source: Source, evidence: str, about: str | None = None, change: Change = "add"
+) -> NewFact:
+    kind = memory_type_of(key)
+    return NewFact(
+        key=str(key), value=value, memory_type=kind, source=source, evidence=evidence, about=about, change=change
+    )
 
 
 def stored_form(key: str, typed: str) -> str:
@@ -135,28 +102,40 @@ def stored_form(key: str, typed: str) -> str:
     folded = aligned(tidy)
     if key in SIZES or key == Key.TAX_ID:
         halved = folded[:2] + ".5" if RULES["half_size"].fullmatch(folded) else folded
-        return _spellings().get(halved, halved.upper())
+        return SPELLINGS.get(halved, halved.upper())
     if key in (Key.CARRIER, Key.AVOIDED_CARRIER, Key.REFUND_METHOD, Key.COLOR):
-        return _spellings().get(folded, folded)
+        return SPELLINGS.get(folded, folded)
     return tidy.title() if key == Key.NAME and tidy.islower() else tidy
 
 
-def _capitalised(words: str) -> bool:
-    return all(word[0].isupper() for word in words.split())
-
-
-def _evidence(text: str, clause: Clause) -> str:
+def evidence_for(value: str, text: str, clause: Clause) -> str:
+    """The customer's sentence, or as little of it as keeps other people's names and details out."""
+    if clause.subject.about:
+        return f"{clause.subject.called} … {value}".lstrip()
     sentence = text[clause.sentence]
-    return sentence if len(sentence) <= _LONGEST_EVIDENCE else text[clause.start : clause.start + len(clause.text)]
+    return text[clause.span] if len(sentence) > _LONGEST_EVIDENCE or names_others(aligned(sentence)) else sentence
 
 
-@cache
-def _rules(name: str) -> list[re.Pattern[str]]:
-    return RULES.each(name)
+def _gather(
+    found: dict[tuple[str, Change], NewFact], values: list[tuple[str, str, Change]], text: str, clause: Clause
+) -> None:
+    """Of a key's values, the first in a clause counts, and the last clause's; a list takes them all."""
+    about, given = clause.subject.about, set()
+    for key, typed, change in values:
+        if (about and key not in OF_OTHERS) or len(typed) > _LONGEST_VALUE or key in given:
+            continue
+        fact = new_fact(key, stored_form(key, typed), "stated", evidence_for(typed, text, clause), about, change)
+        if key in LIST_SEPARATORS:
+            earlier = found.pop((fact.label, change), None)
+            both = fact.model_copy(update={"value": listed([earlier.value, fact.value])}) if earlier else fact
+            fact = fact.model_copy(update={"value": listed(both.members)})
+        else:
+            given.add(key)
+        found[fact.label, change] = fact
 
 
-@cache
-def _spellings() -> dict[str, str]:
-    lines = files(__package__).joinpath("spellings.txt").read_text(encoding="utf-8").splitlines()
-    forms = [line.split(", ") for line in lines if not line.startswith("#")]
-    return {form.lower(): line[0] for line in forms for form in line}
+def _hints(clause: Clause) -> Iterator[tuple[str, slice]]:
+    for key in (*DETAILS, *SIZES):
+        yield from ((key, span) for span in hinted_details(clause, key))
+    if away := RULES["away"].search(clause.text):
+        yield Key.DELIVERY_TIME, slice(*away.span("zh" if away["zh"] else "en"))

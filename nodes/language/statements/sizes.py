@@ -1,15 +1,16 @@
-"""The sizes that a clause gives as the customer's own."""
+"""The sizes that a clause gives as usual for its subject."""
 
 import re
 from collections.abc import Iterator
 
 from memory.customer.facts import Key
-from nodes.language.statements.clauses import RULES, Clause, is_bare
+from nodes.language.statements.clauses import Clause, is_bare
+from nodes.language.statements.rules import RULES
 
 SIZES = (Key.SHOE_SIZE.value, Key.CLOTHING_SIZE.value, Key.TROUSER_SIZE.value)
 
 
-def own_sizes(clause: Clause) -> Iterator[tuple[str, slice]]:
+def stated_sizes(clause: Clause) -> Iterator[tuple[str, slice]]:
     """Each size's key, and where its value stands in the clause."""
     text = clause.text
     values = [found for found in RULES["size_value"].finditer(text) if _stands_as_size(found)]
@@ -41,7 +42,7 @@ def _is_signed(clause: Clause) -> bool:
 
 def _earlier(clause: Clause) -> str:
     """The words before the clause, as far back as the head of a short list."""
-    return max(clause.before, clause.lead.removesuffix(clause.text), key=len)
+    return max(clause.before, clause.lead, key=len)
 
 
 def _key(clause: Clause, found: re.Match[str]) -> str | None:

@@ -19,6 +19,8 @@ SIZES = ["shoe_size", "clothing_size"]
         ("It's Ingrid, not Inga", ["name"], {"name": "Ingrid"}),
         ("打错了，是林晚秋", ["name"], {"name": "林晚秋"}),
         ("哦不对，13900001111才对", ["phone"], {"phone": "13900001111"}),
+        ("说错了，是118", ["age@son", "height@son"], {"height@son": "118"}),
+        ("不是羊毛，是羽绒", ["allergy"], {"allergy-": "羊毛", "allergy": "羽绒"}),
         ("是43码吗", SIZES, {}),
         ("43?", SIZES, {}),
         ("不是43", SIZES, {}),
@@ -35,4 +37,4 @@ SIZES = ["shoe_size", "clothing_size"]
     ],
 )
 def test_a_value_given_alone(message, keys, expected):
-    assert {fact.key: fact.value for fact in corrected_facts(message, keys)} == expected
+    assert {fact.label + "-" * fact.retracts: fact.value for fact in corrected_facts(message, keys)} == expected

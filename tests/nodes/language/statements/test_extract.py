@@ -2,14 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from nodes.language.statements import likely_facts, retractions, stated_facts
+from nodes.language.statements import likely_facts, person_meant, retractions, stated_facts
 
 LINES = Path(__file__).with_name("stated.txt").read_text(encoding="utf-8").splitlines()
 CASES = [line.partition(" => ")[::2] for line in LINES if not line.startswith("#")]
 
 
 def values(facts):
-    return {fact.key: fact.value for fact in facts}
+    return {fact.label + "-" * (fact.change == "remove"): fact.value for fact in facts}
 
 
 @pytest.mark.parametrize(("message", "expected"), CASES)
@@ -55,5 +55,48 @@ def test_softer_evidence(message, expected):
 
 def test_avoiding_the_preferred_carrier_retracts_the_preference():
     facts = stated_facts("别再发中通了")
-    assert values(retractions(facts, {"carrier": "中通"})) == {"carrier": ""}
+    assert values(retractions(facts, {"carrier": "中通"})) == {"carrier-": ""}
     assert retractions(facts, {"carrier": "顺丰"}) == []
+
+
+def test_a_new_liking_takes_one_member_out_of_the_dislikes():
+    facts = stated_facts("My son loves trains")
+    held = {"dislikes@son": "Trains, peas", "dislikes": "trains"}
+    assert values(retractions(facts, held)) == {"dislikes@son-": "Trains"}
+
+
+def test_the_shops_brands_tell_a_brand_from_any_other_thing():
+    assert values(stated_facts("我喜欢云鹿")) == {"likes": "云鹿"}
+    assert values(stated_facts("我喜欢云鹿的锅", brands=["云鹿"])) == {"brand": "云鹿"}
+    assert values(stated_facts("i hate hart and lowe", brands=["Hart and Lowe"])) == {"avoided_brand": "Hart and Lowe"}
+
+
+def test_an_answer_that_names_nobody_is_about_whom_was_asked_after():
+    assert values(stated_facts("身高112", about="son")) == {"height@son": "112"}
+    assert values(stated_facts("she's 6, and I'm 170 cm", about="niece")) == {"age@niece": "6", "height": "170 cm"}
+
+
+def test_no_evidence_holds_another_persons_name_or_phone():
+    facts = stated_facts("I wear a medium, my daughter Maisie is 6, her number is 415-555-0132")
+    assert [fact.evidence for fact in facts] == ["I wear a medium", "daughter … 6"]
+
+
+@pytest.mark.parametrize(
+    ("message", "person"),
+    [
+        ("想给我爸挑双布鞋", "father"),
+        ("闺女穿哪个码", "daughter"),
+        ("有没有适合宝宝的", "child"),
+        ("我妈让我给外婆买个杯子", "maternal grandmother"),
+        ("a scarf for my wife, please", "wife"),
+        ("what would my mum like?", "mother"),
+        ("something for a friend", "friend"),
+        ("我自己再来一件，跟我妈那件一样", None),
+        ("朋友推荐的那款还有吗", None),
+        ("my sister recommended the kettle", None),
+        ("do you sell cat food", None),
+        ("猫粮有吗", None),
+    ],
+)
+def test_whom_a_message_shops_for(message, person):
+    assert person_meant(message) == person
