@@ -10,11 +10,15 @@ refuse_shadows()
 if TYPE_CHECKING:
     from changke.agent import Agent as Agent
     from changke.agent import open_agent as open_agent
+    from changke.agent_memory import Memory as Memory
+    from changke.agent_memory import MemoryContext as MemoryContext
     from changke.desk import Desk as Desk
     from changke.http.app import create_app as create_app
     from changke.tokens import mint as mint
     from graph.context import Context as Context
     from memory.business.audit import Actor as Actor
+    from memory.customer.facts import Fact as Fact
+    from memory.customer.search import Hit as Hit
     from memory.errors import BadSetting as BadSetting
     from memory.errors import Busy as Busy
     from memory.errors import CallerError as CallerError
@@ -33,11 +37,14 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "changke.agent": "Agent open_agent",
+    "changke.agent_memory": "Memory MemoryContext",
     "changke.desk": "Desk",
     "changke.http.app": "create_app",
     "changke.tokens": "mint",
     "graph.context": "Context",
     "memory.business.audit": "Actor",
+    "memory.customer.facts": "Fact",
+    "memory.customer.search": "Hit",
     "memory.errors": (
         "BadSetting Busy CallerError ChangkeError Conflict Forbidden InvalidInput NotFound TooLarge Unavailable"
     ),

@@ -10,6 +10,7 @@ from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from psycopg.errors import UniqueViolation
 
+from changke.agent_memory import Memory
 from changke.assembly import assemble
 from changke.background import Background, standing_jobs
 from changke.settings import Settings, load_settings
@@ -50,6 +51,7 @@ class Agent:
             opened.callback(store.close)
             self.services = assemble(store)
             opened.callback(self.services.assistant.close)
+            self.memory = Memory(self.services)
             locks = ThreadLocks(store.database.url)
             opened.callback(locks.close)
             variants = Variants(store, self.services)

@@ -20,16 +20,14 @@ from memory.business.audit import Actor, Event, record
 from memory.business.cases import Case, Stage, get_case, lock_case, return_of
 from memory.business.effects import last_day_to_send
 from memory.business.tickets import Ticket
-from memory.customer.facts import Key, MemoryType, NewFact, current_facts, remember, split_label
 from memory.db.database import Connection
 from memory.db.fence import lock_customer
-from memory.erasure import export_customer, hold_off_erasure
+from memory.erasure import export_customer
 from memory.errors import Conflict, InvalidInput
+from memory.fact_edits import correct_fact, delete_fact
 from memory.session.transcript import has_message
 from memory.text.limits import checked_id, checked_text
 from nodes.notices import LONGEST_PROMISE, Notices
-
-_KNOWN_KEYS: dict[str, MemoryType] = {key: key.memory_type for key in Key}
 
 
 class Desk:
@@ -180,30 +178,11 @@ class Desk:
             return new
 
     def correct_fact(self, user_id: str, key: str, value: str) -> None:
-        """The correction counts as the customer's own word, so no import undoes it. An empty value retracts.
+        """`key` may name a person too, as in "height@son". A list is replaced whole, and an empty value retracts."""
+        correct_fact(self._database, self._actor, user_id, key, value, self._clock.now())
 
-        `key` may name a person, as in "height@son". A list, such as allergies, is replaced whole.
-        """
-        user_id, (key, about) = checked_id(user_id, "user_id"), split_label(checked_id(key, "key").strip())
-        key = checked_id(key, "key")
-        value = checked_text(value, "value") if value.strip() else ""
-        now = self._clock.now()
-        with self._database.transaction() as conn:
-            hold_off_erasure(conn, user_id)
-            types = _KNOWN_KEYS | {fact.key: fact.memory_type for fact in current_facts(conn, user_id)}
-            evidence = f"corrected by {self._actor.role} ({self._actor.id})"
-            fact = NewFact(
-                key=key,
-                about=about,
-                value=value,
-                change="replace",
-                memory_type=types.get(key, "profile"),
-                source="stated",
-                evidence=evidence,
-            )
-            remember(conn, user_id, None, [fact], now)
-            # Any other key was made from somebody's words.
-            record(conn, self._actor, "correct_fact", user_id, now, key=key if key in _KNOWN_KEYS else "other")
+    def delete_fact(self, user_id: str, key: str) -> None:
+        delete_fact(self._database, self._actor, user_id, key, self._clock.now())
 
     def export_customer(self, user_id: str) -> dict[str, Any]:
         with self._database.transaction() as conn:

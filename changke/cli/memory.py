@@ -7,9 +7,10 @@ import typer
 from changke.cli.common import Demo, Yes, confirm, opened_store
 from changke.cli.printing import Json, print_json, print_table
 
-app = typer.Typer(help="See, search, export or erase what is remembered of a customer.", no_args_is_help=True)
+app = typer.Typer(help="See, search, correct, export or erase what is remembered of a customer.", no_args_is_help=True)
 
 User = Annotated[str, typer.Argument(help="The customer's id.")]
+FactKey = Annotated[str, typer.Argument(help="As `memory show` lists it, such as allergy or height@son.")]
 EMBEDDER_SECONDS = 30
 
 
@@ -24,7 +25,7 @@ def show(user: User, demo: Demo = False, as_json: Json = False) -> None:
         print_json({"facts": facts, "history": history})
         return
     for title, shown in (("Facts", facts), ("Earlier values", history)):
-        rows = [(f.key, f.value, f.source, store.clock.day_of(f.updated_at), f.evidence) for f in shown]
+        rows = [(f.label, f.value, f.source, store.clock.day_of(f.updated_at), f.evidence) for f in shown]
         print_table(title, ("key", "value", "source", "date", "evidence"), rows)
 
 
@@ -50,6 +51,28 @@ def search(
         return
     rows = [(f"{hit.score:.2f}", store.clock.day_of(hit.at), hit.role, hit.text) for hit in hits]
     print_table("Messages", ("score", "date", "role", "text"), rows)
+
+
+@app.command()
+def correct(user: User, key: FactKey, value: str, demo: Demo = False) -> None:
+    """Set one fact. A list is replaced whole, and an empty value retracts."""
+    from memory.business.audit import COMMAND_LINE
+    from memory.fact_edits import correct_fact
+
+    with opened_store(demo) as store:
+        correct_fact(store.database, COMMAND_LINE, user, key, value, store.clock.now())
+    typer.echo(f"Corrected {user}'s {key}.")
+
+
+@app.command()
+def delete(user: User, key: FactKey, demo: Demo = False) -> None:
+    """Delete one fact and its earlier values."""
+    from memory.business.audit import COMMAND_LINE
+    from memory.fact_edits import delete_fact
+
+    with opened_store(demo) as store:
+        delete_fact(store.database, COMMAND_LINE, user, key, store.clock.now())
+    typer.echo(f"{user} now has no {key}.")
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """How much a prompt may hold, and which history it draws on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from memory.errors import BadSetting
@@ -23,6 +23,10 @@ class ContextOptions:
             if getattr(self, name) < least:
                 raise BadSetting(f"{name} must be at least {least}.")
 
+    def with_budget(self, budget: int) -> "ContextOptions":
+        """The same options, with the smallest window that has this budget."""
+        return replace(self, window=(budget * 5 + 3) // 4)
+
     @property
     def budget(self) -> int:
         """The most that a prompt takes. The last fifth of the window stays free for the reply."""
@@ -39,7 +43,7 @@ class ContextOptions:
     @property
     def memory_tokens(self) -> int:
         """For each past message that search brings back."""
-        return max(48, self.budget // 40)
+        return max(48, min(80, self.budget // 16), self.budget // 40)
 
     @property
     def summarises(self) -> bool:

@@ -10,7 +10,7 @@ from memory.context.excerpt import excerpt
 from memory.context.options import ContextOptions
 from memory.context.prompt import ChatMessage, Prompt
 from memory.customer.facts import Fact
-from memory.customer.search import search_messages
+from memory.customer.search import Hit, search_messages
 from memory.db.database import Connection, Database
 from memory.session.sessions import Session
 from memory.session.transcript import Message, session_messages
@@ -21,6 +21,7 @@ from memory.text.tokens import TokenCounter
 
 _PERSONAL_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 _PIN_NAMES = {"unknown_order_id": "order id that the customer gave, which is not on their account"}
+_LONGEST_NAME = 40
 # Hardly any turn is shorter, which bounds how many are worth loading.
 _LEAST_TURN_TOKENS = 20
 
@@ -108,7 +109,7 @@ class Prompter:
                 seen.add(hit.text)
                 said = placeholders.hide(" ".join(hit.text.split()))
                 words = excerpt(said, question, options.memory_tokens, self._counter)
-                lines.append(f"{self._clock.day_of(hit.at)} {hit.role}: {words}")
+                lines.append(f"{self._clock.day_of(hit.at)} {_speaker(hit)}: {words}")
         return lines
 
 
@@ -136,6 +137,11 @@ def _has_older_messages(conn: Connection, session: Session, after_turn: int) -> 
 
 def _fact_name(fact: Fact) -> str:
     return f"{fact.about}'s {fact.key}" if fact.about else fact.key
+
+
+def _speaker(hit: Hit) -> str:
+    """A name tells customers apart in a conversation between several."""
+    return " ".join(hit.name.split())[:_LONGEST_NAME] if hit.name and hit.role == "user" else hit.role
 
 
 def _spoken(message: Message, placeholders: Placeholders) -> ChatMessage:

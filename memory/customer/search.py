@@ -23,6 +23,8 @@ class Hit(BaseModel, frozen=True):
     session_id: str
     at: datetime
     role: Literal["user", "assistant", "staff"]
+    name: str | None = None
+    """The speaker's, where the message has one."""
     turn: int
 
 
@@ -50,7 +52,7 @@ def search_messages(
         order = np.lexsort((np.array([-candidate.id for candidate in candidates]), -scores.round(6)))[:k]
         best = {candidates[row].id: float(scores[row]) for row in order if np.isfinite(scores[row])}
         rows = conn.execute(
-            """SELECT public_id AS id, text, score, session_id, at, role, turn
+            """SELECT public_id AS id, text, score, session_id, at, role, name, turn
                FROM unnest(%s::bigint[], %s::float8[]) WITH ORDINALITY AS best (id, score, place)
                JOIN messages USING (id) ORDER BY place""",
             (list(best), list(best.values())),

@@ -45,6 +45,10 @@ def test_piped_lines_are_one_conversation(changke, customer):
 def test_memory_is_shown_searched_exported_and_forgotten(changke, customer):
     customer.say("叫我阿棠就好", "我家的猫叫[bold]年糕\x1b[2J")
     assert "阿棠" in changke("memory", "show", "c1")
+    changke("memory", "correct", "c1", "height@son", "104")
+    assert "height@son" in changke("memory", "show", "c1")
+    changke("memory", "delete", "c1", "height@son")
+    assert "height@son" not in changke("memory", "show", "c1")
     assert "[bold]年糕\ufffd[2J" in changke("memory", "search", "c1", "猫")
     assert json.loads(changke("memory", "export", "c1"))["facts"][0]["evidence"] == "叫我阿棠就好"
     changke("memory", "forget", "c1")

@@ -15,7 +15,7 @@ from memory.business.actions import list_actions
 from memory.business.cases import list_cases
 from memory.business.orders import get_order, list_orders
 from memory.customer.conversations import ImportedConversation, import_conversation
-from memory.customer.facts import Fact, current_facts, fact_history
+from memory.customer.facts import Fact, current_facts, fact_history, label_of
 from memory.customer.search import Hit, search_messages
 from memory.session.sessions import list_sessions
 from memory.text.limits import LONGEST_MESSAGE
@@ -37,6 +37,7 @@ class Memory(BaseModel):
 
 class FactBody(BaseModel):
     value: Annotated[str, BeforeValidator(lambda value: clean(value) if isinstance(value, str) else value)]
+    about: str | None = None
 
 
 @routes("GET", "/users/{user_id}/sessions", Access.OWNER)
@@ -69,7 +70,13 @@ def search(
 
 @routes("PUT", "/users/{user_id}/memory/{key}", Access.STAFF)
 def correct_fact(visit: TheVisit, user_id: Id, key: Id, body: FactBody) -> Memory:
-    visit.desk.correct_fact(user_id, key, body.value)
+    visit.desk.correct_fact(user_id, label_of(key, body.about), body.value)
+    return memory(visit, user_id)
+
+
+@routes("DELETE", "/users/{user_id}/memory/{key}", Access.OWNER)
+def delete_fact(visit: TheVisit, user_id: Id, key: Id, about: str | None = None) -> Memory:
+    visit.desk.delete_fact(user_id, label_of(key, about))
     return memory(visit, user_id)
 
 

@@ -70,9 +70,11 @@ def stating_clauses(text: str, about: str | None = None) -> Iterator[Clause]:
                 continue
             same = earlier.about == subject.about
             lead = marked[max(sentence.start, span.start - _LEAD) : span.start] if same else ""
-            beside = (before if same else "", _following(marked, span.stop), _around_sizes(marked, span, sentence))
-            for words in said:
-                yield Clause(*words, subject, lead, *beside, span, sentence, one_off)
+            after, around = _following(marked, span.stop), _around_sizes(marked, span, sentence)
+            for folded, typed in said:
+                yield Clause(
+                    folded, typed, subject, lead, before if same else "", after, around, span, sentence, one_off
+                )
 
 
 def is_bare(rest: str) -> bool:

@@ -42,6 +42,7 @@ LET_IN = {
     "DELETE /users/{user_id}/memory": OWNER,
     "GET /users/{user_id}/memory/search": OWNER,
     "PUT /users/{user_id}/memory/{key}": STAFF,
+    "DELETE /users/{user_id}/memory/{key}": OWNER,
     "POST /users/{user_id}/conversations": STAFF,
     "GET /users/{user_id}/export": OWNER,
     "GET /users/{user_id}/actions": OWNER,

@@ -203,6 +203,9 @@ def test_a_correction_replaces_a_list_and_can_be_about_somebody_else(api):
         memory = api.call("PUT", f"/users/c1/memory/{key}", {"value": value})
     facts = [(fact["key"], fact["about"], fact["value"]) for fact in memory["facts"]]
     assert facts == [("allergy", None, "芒果"), ("height", "son", "120cm")]
+    api.call("PUT", "/users/c1/memory/height", {"value": "122cm", "about": "son"})
+    memory = api.call("DELETE", "/users/c1/memory/height?about=son")
+    assert {fact["key"] for fact in memory["facts"] + memory["history"]} == {"allergy"}
 
 
 def test_nobody_changes_the_audit_trail(api, urls):
