@@ -12,6 +12,7 @@ from changke.settings import Settings
 from changke.store import is_embedded
 from changke.webhook import TicketWebhook
 from memory.business.knowledge import index_knowledge
+from memory.business.listings import index_products
 from memory.business.shop import OwnTables
 from memory.customer.directory import list_words
 from memory.customer.indexing import index_messages
@@ -43,7 +44,7 @@ def standing_jobs(services: Services, settings: Settings) -> list[Job]:
 
     def index() -> None:
         # Pausing after each drain lets messages gather into batches, which embed far more cheaply.
-        while index_knowledge(database, embedder) + index_messages(database, embedder) >= 100:
+        while sum(step(database, embedder) for step in (index_knowledge, index_products, index_messages)) >= 100:
             pass
 
     jobs = [

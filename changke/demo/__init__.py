@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from memory.business.catalogue import save_products
+from memory.business.catalogue import get_products, save_products
 from memory.business.knowledge import replace_document
 from memory.business.order_updates import save_orders
 from memory.business.orders import get_order
@@ -42,8 +42,8 @@ def stock_demo_shop(database: Database, clock: Clock) -> None:
     with database.transaction() as conn:
         conn.execute("SELECT pg_advisory_xact_lock(2, 0)")
         stocked = get_order(conn, orders[0].order_id)
+        _renew_products(conn, products)
         if stocked is None:
-            save_products(conn, products.values())
             remember_many(conn, [(user_id, _facts(customer)) for user_id, customer in customers.items()], clock.now())
             _add_documents(conn)
         if stocked is None or stocked.placed_at != orders[0].placed_at:
@@ -52,6 +52,16 @@ def stock_demo_shop(database: Database, clock: Clock) -> None:
 
 def _shop() -> dict[str, Any]:
     return tomllib.loads((_FOLDER / "shop.toml").read_text("utf-8"))
+
+
+def _renew_products(conn: Connection, products: dict[str, Product]) -> None:
+    """Add the products, or what a demo from an earlier release lacks of them. Stock and prices stay as they are."""
+    held = {product.sku: product for product in get_products(conn, products)}
+    renewed = (
+        held.get(sku, product).model_copy(update=product.model_dump(include={"brand", "category", "url", "attributes"}))
+        for sku, product in products.items()
+    )
+    save_products(conn, (product for product in renewed if product != held.get(product.sku)))
 
 
 def _variants(family: dict[str, Any]) -> list[Product]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from psycopg.rows import DictRow
 from psycopg.types.json import Jsonb
 
+from memory.business.listings import relist
 from memory.business.records import Item, Order, Product
 from memory.db.database import Connection
 from memory.text.terms import terms
@@ -18,7 +19,12 @@ Variants = dict[str, list[Product]]
 
 
 def save_products(conn: Connection, products: Iterable[Product]) -> None:
-    with conn.cursor() as cursor:
+    if not (products := list(products)):
+        return
+    with conn.transaction(), conn.cursor() as cursor:
+        # A variant may be leaving one family for another.
+        cursor.execute("SELECT family FROM products WHERE sku = ANY(%s)", [[p.sku for p in products]], prepare=False)
+        families = {row["family"] for row in cursor} | {product.family for product in products}
         cursor.executemany(
             """INSERT INTO products (sku, family, title, terms, record) VALUES (%s, %s, %s, %s, %s)
                ON CONFLICT (sku) DO UPDATE
@@ -29,6 +35,7 @@ def save_products(conn: Connection, products: Iterable[Product]) -> None:
                 for p in products
             ),
         )
+        relist(conn, families)
 
 
 def variant_sku(code: str, options: dict[str, str]) -> str:
@@ -38,14 +45,14 @@ def variant_sku(code: str, options: dict[str, str]) -> str:
 
 def get_products(conn: Connection, skus: Iterable[str]) -> list[Product]:
     rows = conn.execute("SELECT record FROM products WHERE sku = ANY(%s) ORDER BY sku", [list(skus)])
-    return [Product.model_validate(row["record"]) for row in rows]
+    return _products(rows)
 
 
 def family_of_sku(conn: Connection, sku: str) -> list[Product]:
     rows = conn.execute(
         "SELECT record FROM products WHERE family = (SELECT family FROM products WHERE sku = %s)", [sku]
     )
-    return [product for product in _in_shelf_order(rows) if product.on_sale]
+    return [product for product in in_shelf_order(_products(rows)) if product.on_sale]
 
 
 def some_titles(conn: Connection, limit: int) -> list[str]:
@@ -63,7 +70,7 @@ def products_like(conn: Connection, text: str) -> list[Product]:
            )""",
         {"terms": sorted(set(terms(text))), "limit": MOST_FAMILIES},
     )
-    return _in_shelf_order(rows)
+    return in_shelf_order(_products(rows))
 
 
 def variants_of(conn: Connection, order: Order) -> Variants:
@@ -76,7 +83,7 @@ def variants_of(conn: Connection, order: Order) -> Variants:
            WHERE family IN (SELECT family FROM products WHERE sku = ANY(%s) OR title = ANY(%s))""",
         [[sku for line in order.lines for sku in _skus_of(line)], [line.title for line in order.lines]],
     )
-    products = [p if p.on_sale else p.model_copy(update={"stock": 0}) for p in _in_shelf_order(rows)]
+    products = [p if p.on_sale else p.model_copy(update={"stock": 0}) for p in in_shelf_order(_products(rows))]
     return {line.key: _family_of(line, products) for line in order.lines}
 
 
@@ -99,14 +106,17 @@ def take_stock(conn: Connection, sku: str, quantity: int) -> bool:
     return taken.rowcount == 1
 
 
-def _in_shelf_order(rows: Iterable[DictRow]) -> list[Product]:
+def _products(rows: Iterable[DictRow]) -> list[Product]:
+    return [Product.model_validate(row["record"]) for row in rows]
+
+
+def in_shelf_order(products: Iterable[Product]) -> list[Product]:
     """By product, then S before M and 9 before 10."""
 
     def rank(value: str) -> tuple[float, str]:
         number = re.match(r"\d+(\.\d+)?", value)
         return float(number[0]) if number else _SIZES.index(value.upper()) if value.upper() in _SIZES else 0, value
 
-    products = (Product.model_validate(row["record"]) for row in rows)
     return sorted(products, key=lambda p: (p.family, [rank(value) for value in p.options.values()], p.sku))
 
 
