@@ -17,7 +17,7 @@ from memory.business.shop import OwnTables
 from memory.customer.directory import list_words
 from memory.customer.indexing import index_messages
 from memory.session.expiry import sweep
-from nodes.notices import announce_outcome
+from nodes.notices import announce_outcome, announce_restock
 from nodes.services import Services
 
 log = logging.getLogger("changke.background")
@@ -51,6 +51,7 @@ def standing_jobs(services: Services, settings: Settings) -> list[Job]:
         Job("index", index, 1),
         Job("conversation words", lambda: list_words(database), 10),
         Job("outbox", lambda: send_next_action(services), 1),
+        Job("restock", lambda: announce_restock(services), 2),
         Job("summaries", services.assistant.rewrite_summaries, 1),
         Job("idle facts", lambda: services.assistant.extract_idle_facts(clock.now() - lifetimes.task), idle_check),
         Job("expiry", expire, idle_check),

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from memory.business.actions import Action, get_action, set_told
 from memory.business.cases import Case, open_case, return_of
+from memory.business.restock import settle_restocked, take_due_notice
 from memory.business.tickets import Ticket
 from memory.customer.facts import NewFact, remember
 from memory.db.database import Connection
@@ -124,6 +125,20 @@ def announce_outcome(services: Services, action: Action) -> None:
         if notices.has_conversation:
             # Read again: what an erasure has taken since must not be written back.
             notices.action_news(get_action(conn, action.id))
+
+
+def announce_restock(services: Services) -> bool:
+    """Tell one customer that a variant they wait for is back. False if there was nobody to tell."""
+    with services.database.connection() as conn:
+        settle_restocked(conn, services.clock.now())
+        with conn.transaction():
+            if (alert := take_due_notice(conn)) is None:
+                return False
+            notices = Notices(conn, services, alert.user_id)
+            # They may have heard it in a turn meanwhile.
+            if alert.has_news(services.clock.now()) and notices.has_conversation:
+                notices.case_news(alert)
+    return True
 
 
 def _without_note(matter: Matter) -> Matter:

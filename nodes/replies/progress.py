@@ -97,7 +97,9 @@ def case_text(voice: Voice, policy: Policy, case: Case) -> str:
     """For a parcel, a promise or a request; a return is told as its action."""
     # A promise is made for an hour, not only for a day.
     day = (voice.moment if case.kind == "promise" else voice.day)(case.due_at) if case.due_at else ""
-    if case.kind == "request":
+    if case.subject == "restock" and case.stage == "settled" and "in_stock" in case.details:
+        said = voice("restock.back", title=case.details.get("title") or case.details["sku"])
+    elif case.kind == "request":
         said = request_text(voice, policy, case, f"request.{case.stage}")
     else:
         said = voice(f"news.{case.kind}_{case.stage}", order=case.order_id, promise=mask(case.note or "…"), day=day)
