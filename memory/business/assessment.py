@@ -78,7 +78,7 @@ def assess(request: Request, ledger: Ledger) -> Terms | Refusal:
     outcome = bar or _BY_KIND[request.kind](request, ledger)
     if isinstance(outcome, Refusal):
         return outcome
-    if abs(outcome.amount) >= TOO_MUCH:
+    if ledger.order.is_absurd or abs(outcome.amount) >= TOO_MUCH:
         return Refusal("too_large")
     return replace(outcome, approval=outcome.approval or _standing_approval(ledger.policy))
 

@@ -62,7 +62,7 @@ class Ledger:
     @property
     def paid_back(self) -> Decimal:
         """All that has gone back or has been promised, and that the order's `paid` does not already leave out."""
-        absorbed = self.changes if self._paid_shows(self.changes) else []
+        absorbed = self.changes if self._paid_is_net_of_changes else []
         return self.refunded_elsewhere + _going_back(self.live_actions) - _going_back(absorbed)
 
     @property
@@ -81,7 +81,7 @@ class Ledger:
         if self.order.paid is None:
             return any(item.difference for action in self.changes for item in action.items)
         dearer = [action for action in self.changes if action.amount < 0]
-        is_shown = self._paid_shows(dearer) or self._paid_shows(self.changes)
+        is_shown = self._paid_shows(dearer) or self._paid_is_net_of_changes
         return self.paid_before_changes is not None and not is_shown
 
     @property
@@ -149,6 +149,11 @@ class Ledger:
     @property
     def paid_before_changes(self) -> Decimal | None:
         return self.order.bookkeeping.paid_before_changes if self.changes else None
+
+    @property
+    def _paid_is_net_of_changes(self) -> bool:
+        # Differences that cancel out leave `paid` as it was, which shows nothing.
+        return self._paid_shows(self.changes) and self.order.total_paid != self.paid_before_changes
 
     def _paid_shows(self, changes: list[Action]) -> bool:
         """Whether the shop has moved the order's `paid` by just the differences of these changes."""

@@ -164,13 +164,18 @@ def _what_we_did(conn: Connection, order_ids: list[str], from_back_end: bool) ->
         if action.status == "done":
             ours.done.append(action)
         if action.amount > 0:
-            # A back end pays as it accepts, unless it waits for goods. Any other shop pays by hand, some time later.
-            paid_at_once = from_back_end and action.status == "done" and not action.needs_return
-            has_gone_out = paid_at_once or action.paid_at or row["return_stage"] == "settled"
+            has_gone_out = _has_gone_out(action, row["return_stage"], from_back_end)
             (ours.paid if has_gone_out else ours.unpaid).append(action.amount)
     for row in conn.execute("SELECT order_id, line FROM claimed_units WHERE order_id = ANY(%s)", [order_ids]):
         by_order[row["order_id"]].claimed_lines.add(row["line"])
     return by_order
+
+
+def _has_gone_out(action: Action, return_stage: str | None, from_back_end: bool) -> bool:
+    """A back end pays as soon as nothing is left to wait for. Any other shop pays by hand, and staff say when."""
+    if from_back_end and action.status == "done" and return_stage in (None, "settled"):
+        return True
+    return action.paid_at is not None or (action.kind == "refund" and return_stage == "settled")
 
 
 def _as_json(orders: list[_Known]) -> str:

@@ -73,7 +73,10 @@ def changed_order(action: Action, ledger: Ledger) -> Order:
         added.append(_part_of(line, item.quantity, price, net).model_copy(update=new))
         left = line.quantity - item.quantity
         lines[item.line] = _part_of(line, left, to_cents(line.price), line.net_of(left))
-    changes: dict[str, object] = {"items": [line for line in [*lines.values(), *added] if line.quantity]}
+    touched = {item.line for item in action.items}
+    items = [item for item in order.items if item.key not in touched]
+    items += [line for key, line in lines.items() if key in touched and line.quantity]
+    changes: dict[str, object] = {"items": [*items, *added]}
     if order.status != "unpaid":
         # What was paid can no longer be read from the lines.
         changes["paid"] = order.total_paid

@@ -80,7 +80,7 @@ def test_a_backup_brings_a_paused_refund_back(changke, open_shop, tmp_path):
     changke("db", "backup", tmp_path / "shop.dump")
     shop.agent.forget("c1")
     shop.agent.close()
-    changke("db", "restore", tmp_path / "shop.dump", "--replace")
+    assert "and now is lost" in changke("db", "restore", tmp_path / "shop.dump", "--replace")
     restored = open_shop().customer()
     restored.session_id = session
     restored.say("确认")

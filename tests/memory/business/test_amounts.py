@@ -4,7 +4,9 @@ from decimal import Decimal
 from typing import get_args
 
 from memory.business.money import figure
+from memory.business.orders import amend_order
 from memory.business.records import Product, Unsettled
+from memory.db.migrate import script_of
 from tests.support.shop import PRODUCTS
 from tests.support.till import line, terms
 
@@ -138,6 +140,19 @@ def test_an_equal_refund_is_taken_for_ours_only_once_ours_has_gone_out(till):
     till.export(early, "delivered", refunded="150")
     assert terms(till.ask("refund", early, "PAN-1")) == ("150.00", "unclear_history")
     assert terms(till.ask("refund", late, "PAN-1")) == ("150.00", None)
+
+
+def test_a_refund_reported_before_the_upgrade_that_may_be_ours_goes_to_staff_for_the_full_sum(till):
+    ours, other = (till.sell(line("PAN-1", 2)) for _ in range(2))
+    for order, refunded in ((ours, "150.00"), (other, "40.00")):
+        till.ask("refund", order, "PAN-1")
+        with till.database.connection() as conn:
+            amend_order(conn, order, refunded=refunded)
+    script = script_of("0013_more_actions")
+    with till.database.connection() as conn:
+        conn.execute(script[script.index("UPDATE orders") :].split(";")[0])
+    refunds = [terms(till.ask("refund", order, "PAN-1")) for order in (ours, other)]
+    assert refunds == [("150.00", "unclear_history"), ("110.00", "unclear_history")]
 
 
 def test_staff_hear_once_that_an_order_cancelled_as_unpaid_was_paid(till):

@@ -1,175 +1,144 @@
-"""Whatever is asked for, decided or imported, and in whatever order, the money rules hold."""
+"""Whatever is asked for, decided or imported, and in whatever order, the money rules hold.
+
+Steps are drawn evenly from seeded generators. Hypothesis favours short and plain runs, which seldom reach a miscount.
+"""
 
 from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
-
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
+from random import Random
 
 from memory.business.actions import Action, list_actions
 from memory.business.cases import return_of
+from memory.business.ledger import count_units
 from memory.business.settlement import TermsChanged
 from memory.errors import Conflict
 from tests.support.shop import PRODUCTS
 from tests.support.till import line
 
 SHIRTS = ["SHIRT-M", "SHIRT-L", "SHIRT-XL"]
-anyone = st.integers(0, 99)
-lines = st.builds(
-    line,
-    st.sampled_from([*SHIRTS, "PEN-1"]),
-    st.integers(1, 3),
-    price=st.sampled_from([120, 135, 200]),
-    discount=st.sampled_from([0, 7, 100]),
-)
+ORDERS, STEPS = 40, 10
+
+
+class LifeOfAnOrder:
+    def __init__(self, till, seed):
+        self.till, self.random, self.user_id = till, Random(seed), f"random-{seed}"
+        pick = self.random.choice
+        self.items = [
+            line(sku, pick([1, 2]), price=pick([135, 200]), discount=pick([0, 0, 7, 100]))
+            for sku in ("SHIRT-XL", pick([*SHIRTS, "PEN-1"]))
+        ]
+        listed = sum(item["price"] * item["quantity"] - item["discount"] for item in self.items)
+        self.paid, self.status = Decimal(listed * pick([100, 85, 10]) // 100), pick(["paid", "delivered"])
+        self.order = till.sell(*self.items, status=self.status, paid=self.paid, user_id=self.user_id)
+        # What the shop knows: the files that it has exported, and the money that has really left it.
+        self.files, self.elsewhere, self.gone_out = [], 0, 0
+        self.proposals, self.agreed, self.reviewed = [], set(), set()
+        self.export()
+
+    def live(self):
+        steps = {self.ask: 5, self.agree: 1, self.staff_work: 2, self.refund_elsewhere: 1, self.deliver: 1}
+        steps[self.import_again] = 2
+        for step in self.random.choices(list(steps), list(steps.values()), k=STEPS):
+            step()
+            self.check_units()
+        self.ask_for_the_rest()
+        return self.actions()
+
+    def actions(self):
+        return [action for action in self.till.read(list_actions, self.user_id) if action.was_agreed]
+
+    def ask(self):
+        pick = self.random.choice
+        key, units = pick(list(self.till.units(self.order))), pick([1, 1, 2])
+        if self.status == "paid" or pick([True, False, False]):
+            kind = "change_items" if self.status == "paid" else "exchange"
+            proposal = self.till.propose(kind, self.order, (key, units, pick(SHIRTS)))
+        else:
+            proposal = self.till.propose("refund", self.order, (key, units), never_came=self.random.random() < 0.4)
+        if isinstance(proposal, Action):
+            self.proposals.append(proposal)
+            if self.random.random() < 0.8:
+                self.say_yes(proposal)
+
+    def agree(self):
+        """A yes that comes late, or for the second time."""
+        if self.proposals:
+            self.say_yes(self.random.choice(self.proposals))
+
+    def ask_for_the_rest(self):
+        """This is when a miscount would be paid out."""
+        held = (item for action in self.actions() if action.is_live and action.holds_units for item in action.items)
+        left = Counter(self.till.units(self.order)) - count_units(held)
+        request = ["cancel_order", self.order] if self.status == "paid" else ["refund", self.order, *left.items()]
+        if isinstance(proposal := self.till.propose(*request), Action):
+            self.say_yes(proposal)
+        self.check_units()
+
+    def say_yes(self, proposal):
+        is_first = proposal.id not in self.agreed
+        with suppress(TermsChanged):
+            action = self.till.agree(proposal)
+            self.agreed.add(action.id)
+            if is_first and action.status == "done" and action.amount > 0:
+                promised = sum(max(other.amount, 0) for other in self.actions() if other.status == "done")
+                assert promised + self.elsewhere <= self.paid, self.user_id
+
+    def staff_work(self):
+        for action in self.actions():
+            case, is_willing = self.till.read(return_of, action.id), self.random.random() < 0.8
+            if action.status == "needs_approval":
+                self.reviewed.add(action.id)
+                with suppress(Conflict):
+                    (self.till.approve if is_willing else self.till.settlement.reject)(action)
+            elif case and case.is_open and is_willing:
+                self.till.settle_return(action)
+                self.gone_out += max(action.amount, 0)
+                self.export()
+            elif case and case.is_open:
+                self.till.settlement.withdraw(action)
+
+    def refund_elsewhere(self):
+        """The shop refunds for a reason of its own, and by chance the sum is that of one of ours."""
+        amount = self.random.choice([action.amount for action in self.actions() if action.amount > 0] or [5])
+        if self.elsewhere + self.gone_out + amount <= self.paid:
+            self.elsewhere += amount
+            self.export()
+
+    def deliver(self):
+        self.status = "delivered"
+        self.export()
+
+    def export(self):
+        items = self.random.choice([self.items, self.till.order(self.order).items])
+        delivered_at = self.till.clock.now() if self.status == "delivered" else None
+        fields = {"paid": self.paid, "refunded": self.elsewhere + self.gone_out, "delivered_at": delivered_at}
+        self.files.append((self.status, items, fields))
+        self.till.export(self.order, self.status, *items, **fields)
+
+    def import_again(self):
+        status, items, fields = self.random.choice(self.files)
+        self.till.export(self.order, status, *items, **fields)
+
+    def check_units(self):
+        units, returned = Counter(), Counter()
+        for item in self.items:
+            units[item["sku"]] += item["quantity"]
+        for action in self.actions():
+            assert action.id in self.agreed
+            assert action.id in self.reviewed or not (action.never_came and action.status == "done")
+            for item in action.items if action.is_live else []:
+                if action.kind != "change_items":
+                    returned[item.line] += item.quantity
+                elif action.status == "done":
+                    units[item.line] -= item.quantity
+                    units[item.new_sku] += item.quantity
+        assert units == Counter(self.till.units(self.order)), self.user_id
+        assert returned <= units, self.user_id
 
 
 def test_no_unit_is_settled_twice_and_no_more_than_was_paid_goes_back_without_staff(till):
     till.stock(*(PRODUCTS[sku].model_copy(update={"stock": None}) for sku in SHIRTS))
-    seen = Counter()
-
-    class OneOrder(RuleBasedStateMachine):
-        @initialize(
-            items=st.lists(lines, min_size=1, max_size=3),
-            percent=st.sampled_from([100, 85, 10]),
-            status=st.sampled_from(["paid", "delivered"]),
-        )
-        def buy(self, items, percent, status):
-            self.paid = Decimal(
-                sum(item["price"] * item["quantity"] - item["discount"] for item in items) * percent // 100
-            )
-            self.items, self.user_id = items, f"random-{seen['orders']}"
-            self.order = till.sell(*items, status=status, paid=self.paid, user_id=self.user_id)
-            # What the shop knows: the files that it has exported, and the money that has really left it.
-            self.status, self.files, self.elsewhere, self.gone_out = status, [], 0, 0
-            self.proposals, self.agreed, self.approved = [], set(), set()
-            self.export(shows_changes=False)
-            seen["orders"] += 1
-
-        @property
-        def actions(self):
-            return [action for action in till.read(list_actions, self.user_id) if action.was_agreed]
-
-        @rule(which=anyone, units=st.integers(1, 2), new=st.sampled_from([None, *SHIRTS]), at_once=anyone, lost=anyone)
-        def ask(self, which, units, new, at_once, lost):
-            pick = (pick_of(list(till.units(self.order)), which), units, new)
-            if self.status == "paid":
-                proposal = till.propose("change_items", self.order, pick) if new else None
-            else:
-                proposal = till.propose(
-                    "exchange" if new else "refund", self.order, pick, never_came=not new and lost > 60
-                )
-            self.take(proposal, at_once < 80)
-
-        @rule(which=anyone, lost=st.booleans())
-        def want_money_back(self, which, lost):
-            if self.status == "paid":
-                self.take(till.propose("cancel_order", self.order), which > 60)
-            else:
-                key = pick_of(list(till.units(self.order)), which)
-                self.take(till.propose("refund", self.order, key, never_came=lost), at_once=True)
-
-        def take(self, proposal, at_once):
-            if isinstance(proposal, Action):
-                self.proposals.append(proposal)
-                if at_once:
-                    self.agree(-1)
-
-        @precondition(lambda self: self.proposals)
-        @rule(which=anyone)
-        def agree(self, which):
-            proposal, unreviewed = pick_of(self.proposals, which), self.promised_without_staff()
-            with suppress(TermsChanged):
-                self.agreed.add(proposal.id)
-                seen[till.agree(proposal).kind, proposal.never_came] += 1
-            if self.promised_without_staff() > unreviewed:
-                promised = sum(max(action.amount, 0) for action in self.actions if action.status == "done")
-                assert promised + self.elsewhere <= self.paid
-
-        def promised_without_staff(self):
-            done = (action for action in self.actions if action.status == "done" and action.id not in self.approved)
-            return sum(max(action.amount, 0) for action in done)
-
-        @rule(yes=st.booleans())
-        def staff_work(self, yes):
-            for action in self.actions:
-                case = till.read(return_of, action.id)
-                if action.status == "needs_approval":
-                    self.approved.add(action.id)
-                    with suppress(Conflict):
-                        (till.approve if yes else till.settlement.reject)(action)
-                elif case and case.is_open and yes:
-                    till.settle_return(action)
-                    self.gone_out += max(action.amount, 0)
-                    self.export(shows_changes=False)
-                elif case and case.is_open:
-                    till.settlement.withdraw(action)
-
-        @rule(which=anyone)
-        def shop_refunds_for_another_reason(self, which):
-            amount = pick_of([action.amount for action in self.actions if action.amount > 0] or [Decimal(20)], which)
-            if self.elsewhere + self.gone_out + amount <= self.paid:
-                self.elsewhere += amount
-                self.export(shows_changes=False)
-
-        @rule(shows_changes=st.booleans())
-        def deliver(self, shows_changes):
-            self.status = "delivered"
-            self.export(shows_changes)
-
-        def export(self, shows_changes):
-            items = till.order(self.order).items if shows_changes else self.items
-            delivered_at = till.clock.now() if self.status == "delivered" else None
-            fields = {"paid": self.paid, "refunded": self.elsewhere + self.gone_out, "delivered_at": delivered_at}
-            self.files.append((self.status, items, fields))
-            self.import_again(-1)
-
-        @rule(which=anyone)
-        def import_again(self, which):
-            status, items, fields = pick_of(self.files, which)
-            till.export(self.order, status, *items, **fields)
-
-        @invariant()
-        def each_unit_is_settled_once_and_after_its_yes(self):
-            actions, units = self.actions, Counter()
-            assert {action.id for action in actions} <= self.agreed
-            for item in self.items:
-                units[item["sku"]] += item["quantity"]
-            returned = Counter()
-            for action in actions:
-                for item in action.items if action.is_live else []:
-                    if action.kind != "change_items":
-                        returned[item.line] += item.quantity
-                    elif action.status == "done":
-                        units.update({item.line: -item.quantity})
-                        units.update({item.new_sku: item.quantity})
-            assert +units == Counter(till.units(self.order))
-            assert returned <= units
-            assert all(
-                action.id in self.approved for action in actions if action.never_came and action.status == "done"
-            )
-
-    options = settings(
-        max_examples=30,
-        stateful_step_count=14,
-        deadline=None,
-        database=None,
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(seed(7)(OneOrder), settings=options)
-    kinds = [("refund", True), *((kind, False) for kind in ("refund", "exchange", "change_items", "cancel_order"))]
-    assert all(seen[kind] for kind in kinds), seen
-
-
-def pick_of(things, which):
-    return things[which % len(things)]
+    actions = [action for seed in range(ORDERS) for action in LifeOfAnOrder(till, seed).live()]
+    done = {"never_came" if action.never_came else action.kind for action in actions if action.status == "done"}
+    assert done == {"refund", "never_came", "exchange", "change_items", "cancel_order"}

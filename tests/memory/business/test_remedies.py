@@ -51,6 +51,13 @@ def test_a_cancellation_after_a_change_returns_what_the_shop_still_holds(till):
         assert terms(till.ask("cancel_order", order)) == expected
 
 
+def test_changing_back_does_not_count_the_difference_as_collected(till):
+    order = till.sell("SHIRT-XL", status="paid")
+    for change in (TO_M, TO_XL):
+        till.ask("change_items", order, change)
+    assert terms(till.ask("cancel_order", order)) == ("120.00", "unsettled")
+
+
 def test_a_change_moves_the_share_of_its_own_line_alone(till):
     order = till.sell("SHIRT-XL", "PAN-1", "PEN-1", status="paid", paid="236")
     assert till.ask("change_items", order, TO_M).amount == 15
