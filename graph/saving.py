@@ -1,4 +1,4 @@
-"""One turn's view of the checkpointer: it writes behind the turn's fence, and never half a turn."""
+"""One turn's view of the checkpointer: it commits the turn's rows and its checkpoint together, or neither."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,6 +7,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple, get_checkpoint_id
 
 from graph.inputs import SubgraphCall
+from memory.db.checkpointer import Checkpointer, Statement
 from memory.db.fence import FENCE_KEY
 from memory.errors import Conflict
 from memory.offload import offload
@@ -19,12 +20,13 @@ _UNDER_A_PARENT = {"checkpoint_ns": "changke"}
 class TurnSaver(BaseCheckpointSaver[str]):
     """A run that fails leaves the last checkpoint standing, so that its proposal can still be answered."""
 
-    def __init__(self, saver: BaseCheckpointSaver[str], turn: Turn, subgraph: SubgraphCall | None) -> None:
+    def __init__(self, saver: Checkpointer, turn: Turn, subgraph: SubgraphCall | None) -> None:
         # The base constructor would only check this serde again, which is slow for every turn.
         self.serde = saver.serde
         self._saver = saver
         self._subgraph = subgraph
         self._has_started = False
+        self._statements: list[Statement] = []
         self.turn = turn
         self.is_whole = False
 
@@ -51,24 +53,38 @@ class TurnSaver(BaseCheckpointSaver[str]):
     def put(self, config: RunnableConfig, checkpoint: Checkpoint, metadata: Any, new_versions: Any) -> RunnableConfig:
         if self._subgraph:
             metadata = {**metadata, "parent_task": self._subgraph.task, "caller": self._subgraph.caller}
-        return self._saver.put(self._placed(config), checkpoint, metadata, new_versions) if self.is_whole else config
+        if self.is_whole:
+            self._statements.append(self._saver.storing(self._placed(config), checkpoint, metadata))
+        return config
 
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
         if self.is_whole:
-            self._saver.put_writes(self._placed(config), writes, task_id, task_path)
+            self._statements.append(self._saver.storing_writes(self._placed(config), writes, task_id, task_path))
+
+    def commit(self) -> None:
+        turn = self.turn
+        if not self.is_whole:
+            return
+        # A pipeline is one transaction too, with no round trips to begin and end it. Other writes may count their rows,
+        # which in a pipeline are not known yet.
+        with turn.services.database.connection() as conn, conn.transaction() if turn.writes else conn.pipeline():
+            if turn.store:
+                turn.store(conn)
+            for statement in self._statements:
+                statement.run(conn)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await offload(self.get_tuple, config)
 
     async def aput(self, *arguments: Any, **keywords: Any) -> RunnableConfig:
-        return await offload(self.put, *arguments, **keywords)
+        return self.put(*arguments, **keywords)
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        await offload(self.put_writes, config, writes, task_id, task_path)
+        self.put_writes(config, writes, task_id, task_path)
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         return self._saver.get_next_version(current, channel)

@@ -8,15 +8,16 @@ from io import BytesIO
 from typing import Any, Self, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
 from graph.context import Context, checked_context
 from graph.inputs import NOT_SERVED, Checked, Served, check
 from graph.internals import ParentTask, parent_task, run_saver, run_settings
+from graph.outlet import Outlet
 from graph.saving import TurnSaver
 from graph.subgraph import SUBGRAPH, Visit
 from memory.business.attachments import add_photo, check_owner
+from memory.db.checkpointer import Checkpointer
 from memory.db.fence import Fence
 from memory.db.locks import Lease, ThreadLocks
 from memory.offload import offload
@@ -70,14 +71,19 @@ class TurnGraph(CompiledStateGraph[State, Context, Input, State]):
             return
         run, arrival, services = self._admit(check(input, settings, self.served, parent), options)
         with self.locks.hold(run.thread_id) as lease:
-            for_turn = self._for_turn(config, run, arrival, services, lease)
-            chunks = super().stream(run.graph_input, for_turn, **options | _FORCED)
+            saver, outlet = self._begin(run, arrival, services, lease)
+            chunks = super().stream(run.graph_input, _for_turn(config, saver), **options | _FORCED)
+            passed = (chunk for chunk in chunks if outlet.passes(chunk))
             try:
                 # `yield from` would pass a close on to the run.
-                for chunk in chunks:  # noqa: UP028
+                for chunk in passed:  # noqa: UP028
                     yield chunk
-            finally:
-                deque(chunks, maxlen=0)
+            except GeneratorExit:
+                deque(passed, maxlen=0)
+                saver.commit()
+                raise
+            saver.commit()
+        yield from outlet.release()
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         settings = self._settings(config)
@@ -95,8 +101,12 @@ class TurnGraph(CompiledStateGraph[State, Context, Input, State]):
             nonlocal begun
             async with self.locks.ahold(run.thread_id) as lease:
                 begun = True
-                for_turn = self._for_turn(config, run, arrival, services, lease)
-                async for chunk in run_graph(run.graph_input, for_turn, **options | _FORCED):
+                saver, outlet = self._begin(run, arrival, services, lease)
+                async for chunk in run_graph(run.graph_input, _for_turn(config, saver), **options | _FORCED):
+                    if outlet.passes(chunk):
+                        chunks.put_nowait(chunk)
+                await offload(saver.commit)
+                for chunk in outlet.release():
                     chunks.put_nowait(chunk)
 
         # In a task of its own, the turn and its lock do not depend on how, or whether, the stream is read.
@@ -138,11 +148,13 @@ class TurnGraph(CompiledStateGraph[State, Context, Input, State]):
         added = [add_photo(database, arrival.user_id, BytesIO(photo), now, epoch=arrival.epoch) for photo in run.photos]
         return replace(run, incoming=replace(incoming, attachments=(*incoming.attachments, *added)), photos=())
 
-    def _for_turn(
-        self, config: RunnableConfig | None, run: Checked, arrival: Arrival, services: Services, lease: Lease
-    ) -> RunnableConfig:
+    def _begin(self, run: Checked, arrival: Arrival, services: Services, lease: Lease) -> tuple[TurnSaver, Outlet]:
         fence = Fence(lease.guard, arrival.user_id, arrival.epoch)
-        turn = Turn(services, run.thread_id, fence, arrival.turns, run.incoming, run.call.on_text, run.retry_id)
-        saver = TurnSaver(cast(BaseCheckpointSaver[str], self.checkpointer), turn, run.call.subgraph)
-        ours = {"thread_id": run.thread_id, **run_settings(saver, resuming=run.incoming is None)}
-        return {**(config or {}), "configurable": {**(config or {}).get("configurable", {}), **ours}}
+        turn = Turn(services, run.thread_id, fence, arrival.turns, run.incoming, retry_id=run.retry_id)
+        outlet = Outlet(turn, run.call.on_text)
+        return TurnSaver(cast(Checkpointer, self.checkpointer), turn, run.call.subgraph), outlet
+
+
+def _for_turn(config: RunnableConfig | None, saver: TurnSaver) -> RunnableConfig:
+    ours = {"thread_id": saver.turn.session_id, **run_settings(saver, resuming=saver.turn.incoming is None)}
+    return {**(config or {}), "configurable": {**(config or {}).get("configurable", {}), **ours}}

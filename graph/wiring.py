@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, Literal, get_args, get_type_hints
 
 from langchain_core.runnables import Runnable, RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
 
@@ -12,6 +11,7 @@ from graph.context import Context
 from graph.internals import blocking_node, parts_of, untraced
 from graph.subgraph import pause_on_a_proposal
 from graph.turns import TurnGraph, saver_of
+from memory.db.checkpointer import Checkpointer
 from memory.db.locks import ThreadLocks
 from nodes.answer import answer
 from nodes.compress_history import compress_history, compression_due
@@ -31,7 +31,7 @@ Route = Callable[[State, Turn], str]
 
 
 def build_graph(
-    services_for: Callable[[Context], Services], locks: ThreadLocks, checkpointer: BaseCheckpointSaver[str]
+    services_for: Callable[[Context], Services], locks: ThreadLocks, checkpointer: Checkpointer
 ) -> TurnGraph:
     wiring: dict[Node, str | Route] = {
         load_profile: _compress_if_due,

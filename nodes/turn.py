@@ -79,6 +79,8 @@ class Turn:
     retry_id: str | None = None
     # The run began at a checkpoint from before the last reply, so its sender has not seen what that reply asked.
     forked: bool = False
+    # Set by writeback. The graph commits it with the checkpoint, and holds the reply back until then.
+    store: Callable[[Connection], None] | None = None
 
     plan: Plan = field(default_factory=Plan)
     draft: Draft = field(default_factory=Draft)

@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from memory.customer.facts import Key, NewFact
+from memory.db.database import Connection
 from memory.session.transcript import FinishedTurn, save_reply, save_turn
 from nodes.dialogue.finishing import finish_reply
 from nodes.dialogue.records import Dialogue
@@ -98,11 +99,13 @@ def _commit(turn: Turn, reply: Reply) -> None:
         at=turn.now,
         attachments=list(turn.message.attachments),
     )
-    database = turn.services.database
-    with database.transaction() if turn.writes else database.connection() as conn:
+
+    def store(conn: Connection) -> None:
         if save_turn(conn, turn.fence, finished):
             for write in turn.writes:
                 write(conn)
+
+    turn.store = store
 
 
 def _view(state: State, turn: Turn, reply: Reply) -> State:

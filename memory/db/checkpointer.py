@@ -6,7 +6,7 @@ way round. Since old checkpoints go, it does not suit channels that are rebuilt 
 
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -60,6 +60,15 @@ _DELETE_RUNS = """
 """
 
 
+class Statement(NamedTuple):
+    sql: str
+    params: tuple[object, ...]
+
+    def run(self, conn: Connection) -> None:
+        """Reads no result, so that in a pipeline it needs no round trip of its own."""
+        conn.cursor_for(self.sql).execute(self.sql, self.params, prepare=True)
+
+
 def delete_checkpoints(conn: Connection, thread_ids: Iterable[str]) -> None:
     conn.execute(_DELETE_THREADS, {"ids": [str(thread_id) for thread_id in thread_ids]}, prepare=False)
 
@@ -95,6 +104,20 @@ class Checkpointer(PostgresSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
+        with self._database.connection() as conn:
+            self.storing(config, checkpoint, metadata).run(conn)
+        where = config["configurable"]
+        thread = {"thread_id": str(where["thread_id"]), "checkpoint_ns": where.get("checkpoint_ns", "")}
+        return {"configurable": {**thread, "checkpoint_id": checkpoint["id"]}}
+
+    def put_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
+    ) -> None:
+        with self._database.connection() as conn:
+            self.storing_writes(config, writes, task_id, task_path).run(conn)
+
+    def storing(self, config: RunnableConfig, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> Statement:
+        """Returns what `put` would run, for a caller that commits it with rows of its own."""
         where = config["configurable"]
         thread_id, namespace = str(where["thread_id"]), where.get("checkpoint_ns", "")
         values = checkpoint["channel_values"]
@@ -108,21 +131,18 @@ class Checkpointer(PostgresSaver):
         ids = (thread_id, namespace, checkpoint["id"], where.get("checkpoint_id"))
         body = Jsonb({**checkpoint, "channel_values": inline})
         meta = Jsonb(get_serializable_checkpoint_metadata(config, metadata))
-        with self._database.connection() as conn:
-            conn.repeat(_PUT, (*ids, body, meta, Json(parts), blobs, KEPT_CHECKPOINTS, *_fence(config)))
-        return {"configurable": {"thread_id": thread_id, "checkpoint_ns": namespace, "checkpoint_id": checkpoint["id"]}}
+        return Statement(_PUT, (*ids, body, meta, Json(parts), blobs, KEPT_CHECKPOINTS, *_fence(config)))
 
-    def put_writes(
-        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
-    ) -> None:
+    def storing_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str
+    ) -> Statement:
         where = config["configurable"]
         ids = (str(where["thread_id"]), where.get("checkpoint_ns", ""), where["checkpoint_id"], task_id, task_path)
         # One statement cannot update a row twice, so of two writes to a special channel the last is kept.
         by_index = {WRITES_IDX_MAP.get(write[0], index): write for index, write in enumerate(writes)}
         parts, blobs = self._pack(by_index.values())
         indexed = [part | {"idx": index} for index, part in zip(by_index, parts, strict=True)]
-        with self._database.connection() as conn:
-            conn.execute(_PUT_WRITES, (*ids, blobs, Json(indexed), *_fence(config)))
+        return Statement(_PUT_WRITES, (*ids, blobs, Json(indexed), *_fence(config)))
 
     def delete_thread(self, thread_id: str) -> None:
         with self._database.connection() as conn:

@@ -41,9 +41,12 @@ logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
 class Connection(psycopg.Connection[DictRow]):
     def repeat(self, statement: str, params: Params, *, binary: bool = False) -> list[DictRow]:
         """Run one of the constant statements of every turn, on a cursor that keeps its adapters for the next time."""
+        return self.cursor_for(statement, binary=binary).execute(statement, params, prepare=True).fetchall()
+
+    def cursor_for(self, statement: str, *, binary: bool = False) -> psycopg.Cursor[DictRow]:
         if statement not in self._cursors:
             self._cursors[statement] = self.cursor(binary=binary)
-        return self._cursors[statement].execute(statement, params, prepare=True).fetchall()
+        return self._cursors[statement]
 
     @cached_property
     def _cursors(self) -> dict[str, psycopg.Cursor[DictRow]]:

@@ -43,6 +43,11 @@ class Arrival(NamedTuple):
 _ARRIVAL = """
     SELECT user_id, turns, coalesce(epoch, 0) AS epoch FROM sessions LEFT JOIN erasures USING (user_id) WHERE id = %s
 """
+_FIRST_ARRIVAL = """
+    INSERT INTO sessions (id, user_id, created_at, updated_at, has_checkpoints) VALUES (%s, %s, %s, %s, true)
+    ON CONFLICT DO NOTHING
+    RETURNING user_id, turns, coalesce((SELECT epoch FROM erasures WHERE user_id = sessions.user_id), 0) AS epoch
+"""
 
 
 def admit(conn: Connection, session_id: str, user_id: str | None, now: datetime) -> Arrival:
@@ -51,12 +56,8 @@ def admit(conn: Connection, session_id: str, user_id: str | None, now: datetime)
     if not rows:
         if user_id is None:
             raise InvalidInput("user_id is required on a thread's first turn")
-        conn.execute(
-            """INSERT INTO sessions (id, user_id, created_at, updated_at, has_checkpoints)
-               VALUES (%s, %s, %s, %s, true) ON CONFLICT DO NOTHING""",
-            [session_id, user_id, now, now],
-        )
-        return admit(conn, session_id, user_id, now)
+        if not (rows := conn.repeat(_FIRST_ARRIVAL, [session_id, user_id, now, now])):
+            return admit(conn, session_id, user_id, now)
     arrival = Arrival(**rows[0])
     if user_id not in (None, arrival.user_id):
         raise Forbidden("this session belongs to another customer")

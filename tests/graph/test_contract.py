@@ -4,7 +4,9 @@ import json
 import pytest
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
+from psycopg.errors import CheckViolation
 
+from memory.db.database import connect
 from memory.errors import CallerError, Forbidden, InvalidInput, TooLarge
 
 KEYS = {"user_id", "messages", "selected_order", "pending_action", "summary"}
@@ -146,6 +148,39 @@ def test_breakpoints_and_durability_cannot_split_a_turn(thread):
     thread.graph.invoke(thread.input("你好"), thread.config, interrupt_before=["writeback"], durability="sync")
     assert thread.questions == ["你好"]
     assert len(stored(thread)["checkpoints"]) == 1
+
+
+@pytest.mark.parametrize("text", ["你好", "炒锅有质量问题，我要退款"])
+def test_a_turns_rows_and_checkpoint_are_one_commit(thread, order_id, text):
+    thread.say(text)
+    writers = " UNION ".join(f"SELECT xmin::text FROM {table}" for table in TABLES)
+    assert len(thread.rows(writers)) == 1
+
+
+@pytest.mark.parametrize("way", ["stream", "astream", "chat"])
+@pytest.mark.parametrize("text", ["你好", "炒锅有质量问题，我要退款"])
+def test_a_turn_whose_checkpoint_is_refused_is_neither_stored_nor_shown(shop, thread, urls, order_id, text, way):
+    with connect(urls.admin) as conn:
+        conn.execute("ALTER TABLE checkpoints ADD CONSTRAINT refused CHECK (false)")
+    shown, call = [], (thread.input(text), thread.config)
+
+    async def read():
+        async for message, _ in thread.graph.astream(*call, stream_mode="messages"):
+            shown.append(message)
+
+    ways = {
+        "stream": lambda: shown.extend(message for message, _ in thread.graph.stream(*call, stream_mode="messages")),
+        "astream": lambda: asyncio.run(read()),
+        "chat": lambda: shop.agent.chat("c1", text, "t1", on_text=shown.append),
+    }
+    try:
+        with pytest.raises(CheckViolation):
+            ways[way]()
+    finally:
+        with connect(urls.admin) as conn:
+            conn.execute("ALTER TABLE checkpoints DROP CONSTRAINT refused")
+    assert (shown, thread.questions, thread.rows("SELECT FROM actions")) == ([], [], [])
+    assert thread.say(text)["reply"]["answer"]
 
 
 def test_the_debug_stream_shows_none_of_the_turns_workings(thread):
