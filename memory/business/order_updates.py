@@ -14,7 +14,7 @@ from memory.business.actions import Action
 from memory.business.money import ZERO
 from memory.business.records import Bookkeeping, Item, Order, OrderStatus
 from memory.business.restores import hold_if_restored
-from memory.business.shop_refunds import bookkeeping_after
+from memory.business.shop_refunds import OurRefunds, bookkeeping_after
 from memory.business.swaps import lacks_change
 from memory.business.tickets import report_conflict
 from memory.db.database import Connection
@@ -79,9 +79,7 @@ class _Ours:
 
     done: list[Action] = field(default_factory=list)
     claimed_lines: set[str] = field(default_factory=set)
-    # The amounts handed to the shop, by whether they are known to have gone out.
-    paid: list[Decimal] = field(default_factory=list)
-    unpaid: list[Decimal] = field(default_factory=list)
+    refunds: OurRefunds = field(default_factory=OurRefunds)
 
     def did(self, kind: str) -> list[Action]:
         return [action for action in self.done if action.kind == kind]
@@ -163,9 +161,14 @@ def _what_we_did(conn: Connection, order_ids: list[str], from_back_end: bool) ->
         action, ours = Action.model_validate(row), by_order[row["order_id"]]
         if action.status == "done":
             ours.done.append(action)
-        if action.amount > 0:
-            has_gone_out = _has_gone_out(action, row["return_stage"], from_back_end)
-            (ours.paid if has_gone_out else ours.unpaid).append(action.amount)
+        if action.amount <= 0:
+            continue
+        if _has_gone_out(action, row["return_stage"], from_back_end):
+            ours.refunds.paid.append(action.amount)
+        elif row["return_stage"] in ("awaiting_parcel", "in_transit"):
+            ours.refunds.awaiting_goods.append(action.amount)
+        else:
+            ours.refunds.due.append(action.amount)
     for row in conn.execute("SELECT order_id, line FROM claimed_units WHERE order_id = ANY(%s)", [order_ids]):
         by_order[row["order_id"]].claimed_lines.add(row["line"])
     return by_order
@@ -206,7 +209,7 @@ def _fingerprints(*addresses: str | None) -> frozenset[str]:
 
 def _merge(known: _Known, new: Order, ours: _Ours) -> _Known:
     old = known.order
-    stale = _PROGRESS[new.status] < _PROGRESS[known.shop_status]
+    stale = _PROGRESS[new.status] < _PROGRESS[known.shop_status] and not _corrects_a_full_refund(known, new, ours)
     said: dict[str, Any] = {name: value for name, value in new if name in new.model_fields_set and _is_given(value)}
     if stale:
         said = {name: value for name, value in said.items() if not _is_given(getattr(old, name))}
@@ -233,10 +236,15 @@ def _merge(known: _Known, new: Order, ours: _Ours) -> _Known:
     return _Known(old.model_copy(update=said), shop_status, known.shop_addresses | _fingerprints(new.address))
 
 
+def _corrects_a_full_refund(known: _Known, new: Order, ours: _Ours) -> bool:
+    """A mistyped sum can close an order as refunded. A smaller one reopens it, and staff approve its next refund."""
+    return known.shop_status == "refunded" and 0 < new.refunded < known.order.refunded and not ours.did("refund")
+
+
 def _refunds(old: Order, new: Order, ours: _Ours, *, is_older: bool) -> dict[str, Any]:
     """The fields that say what has gone back and what is unsettled. An older record can add to them, but not undo."""
     refunded = new.refunded if "refunded" in new.model_fields_set and not is_older else max(old.refunded, new.refunded)
-    notes = old.bookkeeping if refunded == old.refunded else bookkeeping_after(old, refunded, ours.paid, ours.unpaid)
+    notes = old.bookkeeping if refunded == old.refunded else bookkeeping_after(old, refunded, ours.refunds)
     # A refund that was made cannot be unmade, so only its sum settles it.
     is_settled = "unsettled" in new.model_fields_set and not is_older and (old.unsettled != "part_refunded" or refunded)
     unsettled = new.unsettled if is_settled else old.unsettled or new.unsettled

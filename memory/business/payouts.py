@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from memory.db.database import Connection
 
 # An action is due once it is done and any goods are back. Settling a refund's return says that its money was sent.
-# So does an imported order whose refunded sum has grown to cover this action and those before it.
+# So does an imported order whose refunded sum has grown to cover this action and those before it, unless that sum was
+# reported before the goods were back.
 _DUE = """
     FROM actions a
     WHERE status = 'done' AND amount > 0 AND paid_at IS NULL
@@ -19,7 +20,15 @@ _DUE = """
           SELECT echoed < (SELECT sum(amount) FROM actions WHERE order_id = a.order_id AND status = 'done'
                                AND amount > 0 AND (position <= a.position OR paid_at IS NOT NULL))
           FROM orders, LATERAL (SELECT (record #>> '{bookkeeping,echoed}')::numeric) AS shown (echoed)
-          WHERE order_id = a.order_id AND echoed > 0), true)
+          WHERE order_id = a.order_id AND echoed > 0 AND NOT record @> '{"bookkeeping": {"echoed_early": true}}'), true)
+"""
+_MAY_BE_PAID = """
+    pay_by_hand IS NULL
+    OR EXISTS (SELECT FROM restores WHERE order_ids IS NULL AND restored_at > a.created_at)
+    OR EXISTS (
+        SELECT FROM orders WHERE order_id = a.order_id AND (
+            record @> '{"bookkeeping": {"echoed_early": true}}'
+            OR (record ->> 'refunded')::numeric - coalesce((record #>> '{bookkeeping,echoed}')::numeric, 0) >= amount))
 """
 
 
@@ -32,7 +41,8 @@ class Payout(BaseModel):
     kind: str
     session_id: str
     created_at: datetime
-    # It may have been paid already: it is older than the record of payments, or than a restore that lost some of it.
+    # It may have been paid already: it is older than the record of payments or than a restore that lost some of it, or
+    # the shop reports a refund that could be this one.
     unrecorded: bool
 
 
@@ -43,8 +53,7 @@ def due_payouts(
     whose = "true" if user_id is None else "user_id = %(user_id)s"
     rows = conn.execute(
         f"""SELECT id AS action_id, order_id, user_id, amount, currency, kind, session_id, created_at,
-                   pay_by_hand IS NULL OR EXISTS (
-                       SELECT FROM restores WHERE order_ids IS NULL AND restored_at > a.created_at) AS unrecorded
+                   ({_MAY_BE_PAID}) AS unrecorded
             {_DUE} AND {whose} ORDER BY position LIMIT %(limit)s OFFSET %(offset)s""",
         {"has_back_end": has_back_end, "user_id": user_id, "limit": limit, "offset": offset},
     )

@@ -58,6 +58,8 @@ class Bookkeeping(Record):
 
     # The part of `refunded` that is taken for our own actions.
     echoed: Money = ZERO
+    # It was reported before the goods were back, so it may as well be a refund for another reason.
+    echoed_early: bool = False
     # More may have gone back than `refunded` and our actions show.
     refunded_in_doubt: bool = False
     paid_before_changes: Money | None = None

@@ -5,6 +5,7 @@ from typing import get_args
 
 from memory.business.money import figure
 from memory.business.orders import amend_order
+from memory.business.payouts import due_payouts
 from memory.business.records import Product, Unsettled
 from memory.db.migrate import script_of
 from tests.support.shop import PRODUCTS
@@ -127,6 +128,28 @@ def test_a_refunded_total_can_be_corrected(till):
     # This may as well be an older export.
     till.export(order, "delivered", refunded="0")
     assert terms(till.propose("refund", order, ("PAN-1", 2))) == ("300.00", "unclear_history")
+
+
+def test_an_order_closed_by_a_mistyped_refund_is_reopened_by_the_right_one(till):
+    order = till.sell("PAN-1")
+    till.export(order, "refunded", refunded="150")
+    till.export(order, "delivered", refunded="0")
+    assert terms(till.propose("refund", order, "PAN-1")) == "refunded"
+    till.export(order, "delivered", refunded="15")
+    assert terms(till.propose("refund", order, "PAN-1")) == ("135.00", "unclear_history")
+
+
+def test_a_payout_stays_due_with_a_warning_when_the_shops_refund_may_be_another(till):
+    early, timely, larger, silent = (till.sell(line("PAN-1", 2)) for _ in range(4))
+    for order in (early, timely, larger, silent):
+        till.ask("refund", order, "PAN-1")
+    till.export(early, "delivered", refunded="150")
+    for case in till.cases:
+        till.settlement.move_case(case.id, "received")
+    till.export(timely, "delivered", refunded="150")
+    till.export(larger, "delivered", refunded="160")
+    due = [(payout.order_id, payout.unrecorded) for payout in till.read(due_payouts, False)]
+    assert due == [(early, True), (larger, True), (silent, False)]
 
 
 def test_an_equal_refund_is_taken_for_ours_only_once_ours_has_gone_out(till):
