@@ -183,6 +183,13 @@ def lapse_proposal(
     )
 
 
+def lapse_action(conn: Connection, action_id: str, now: datetime) -> None:
+    """Does nothing to one that is no longer a proposal."""
+    conn.execute(
+        "UPDATE actions SET status = 'lapsed', updated_at = %s WHERE id = %s AND status = 'proposed'", [now, action_id]
+    )
+
+
 def get_action(conn: Connection, action_id: str, *, lock: bool = False) -> Action:
     query = "SELECT * FROM actions WHERE id = %s" + (" FOR NO KEY UPDATE" if lock else "")
     row = conn.execute(query, [action_id]).fetchone()

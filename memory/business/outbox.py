@@ -116,7 +116,8 @@ class Outbox:
             outcome = str(self.settlement.runners[action.kind](action))
         except Refused as refusal:
             return self.settlement.conclude(action, str(refusal), refused=True)
-        except (Exception, SystemExit) as error:
+        # Also SystemExit and CancelledError, which would end the turn or the outbox's thread.
+        except BaseException as error:
             # Only the kind: the message may quote the customer.
             self._put_back(action, f"the task raised {type(error).__name__}")
             return action

@@ -64,6 +64,9 @@ class Settlement:
 
     def agree(self, proposal: Action, message_id: str, lock_guard: int) -> Action:
         """Act on the customer's yes, after checking everything again. An action already agreed is returned as it is."""
+        if not self.can_carry_out(proposal):
+            with self.database.connection() as conn:
+                actions.lapse_action(conn, proposal.id, self.clock.now())
         unknown = self._refresh(proposal.order_id)
         try:
             return self._agree(proposal, message_id, lock_guard, unknown)
@@ -76,7 +79,7 @@ class Settlement:
             if action.was_agreed:
                 return action
             is_theirs = ledger is None or ledger.order.user_id == action.user_id
-            if action.status != "proposed" or not is_theirs or not self.can_carry_out(action):
+            if action.status != "proposed" or not is_theirs:
                 raise TermsChanged
             action = action.model_copy(update={"agreed_by": message_id})
             if unknown:

@@ -1,10 +1,12 @@
 """A shop's own task runs under one key until it answers, whatever its code does."""
 
+from asyncio import CancelledError
 from threading import Event
 
 import pytest
 
 from changke.exports import export
+from memory.business.actions import actions_with_status
 from memory.business.audit import audit_trail
 from memory.business.outbox import ATTEMPTS_BEFORE_STAFF
 from memory.business.settlement import TermsChanged
@@ -72,10 +74,33 @@ def test_one_that_hangs_is_left_running_and_its_late_answer_counts(open_till):
     eventually(lambda: till.now(action).outcome == "Paused.")
 
 
+def test_one_that_always_hangs_or_exits_reaches_staff_too(open_till, time):
+    released = Event()
+
+    def fail_with(error):
+        def run(_):
+            raise error
+
+        return run
+
+    runners = {"hang": lambda _: released.wait(30), "exit": fail_with(SystemExit), "cancel": fail_with(CancelledError)}
+    for name, fault in (("hang", "did not return within"), ("exit", "SystemExit"), ("cancel", "CancelledError")):
+        till = open_till(runners=runners, run_time_limit=0.01 if name == "hang" else 30)
+        action = till.ask(name)
+        for _ in range(ATTEMPTS_BEFORE_STAFF - 1):
+            time.advance(hours=1)
+            till.outbox.send(action)
+        assert (till.now(action).status, sum(fault in problem for problem in till.problems)) == ("sending", 1)
+    released.set()
+    eventually(lambda: till.read(actions_with_status, "done"))
+
+
 def test_without_its_runner_a_proposal_lapses_and_an_agreed_one_waits_for_staff(open_till, time):
     registered, bare = open_till(runners={"pause": lambda _: "Paused."}), open_till()
+    proposal = registered.propose("pause")
     with pytest.raises(TermsChanged):
-        bare.ask("pause")
+        bare.agree(proposal)
+    assert bare.now(proposal).status == "lapsed"
     registered.settlement.agree(registered.propose("pause"), "yes", None)
     time.advance(minutes=1)
     held = bare.outbox.send_next()
