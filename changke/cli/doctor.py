@@ -1,7 +1,7 @@
 """Trying each part of an installation."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import typer
 
@@ -84,9 +84,12 @@ def _returns(services: "Services") -> str:
 
 def _shop(services: "Services") -> str:
     from changke.backend.http_shop import HttpShop
+    from memory.business.policy import Extra
 
     if isinstance(services.shop, HttpShop):
-        return f"a live back end; {services.shop.check()}"
+        left_out = " or ".join(extra for extra in get_args(Extra) if not services.settlement.can_send(extra))
+        to_staff = f"; backend.takes does not list {left_out}, so such wishes go to staff" if left_out else ""
+        return f"a live back end; {services.shop.check()}{to_staff}"
     return "no back end; agreed actions stay in the built-in tables"
 
 

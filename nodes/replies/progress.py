@@ -86,11 +86,9 @@ def _return_text(voice: Voice, policy: Policy, action: Action, case: Case) -> st
 
 
 def _how_to_send(policy: Policy, case: Case, *, overdue: bool) -> str:
-    if policy.returns.address:
-        return "return.late" if overdue else "return.send_to"
     if overdue:
         return "standing.address_to_come" if "waiting_for" in case.details else "return.late"
-    return "return.send"
+    return "return.send_to" if policy.returns.address else "return.send"
 
 
 def case_text(voice: Voice, policy: Policy, case: Case) -> str:

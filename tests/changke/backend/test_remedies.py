@@ -4,7 +4,9 @@ from decimal import Decimal
 
 import pytest
 
+from memory.business.cases import Case, open_case
 from memory.business.settlement import TermsChanged
+from nodes.notices import announce_restock
 from tests.support.shop import ADDRESS
 from tests.support.till import Till, terms
 
@@ -48,3 +50,15 @@ def test_the_example_refuses_to_refund_a_unit_that_changke_has_forgotten(back_en
         conn.execute("DELETE FROM claimed_units; DELETE FROM cases; DELETE FROM actions")
     assert till.ask("refund", order, "PAN-1").status == "failed"
     assert "already been refunded" in till.problems[0]
+
+
+def test_stock_that_the_back_end_shows_settles_a_restock_alert(back_end, shop):
+    order, services, now = back_end.sell("FAN-白色"), shop.agent.services, shop.clock()
+    wish = {"kind": "request", "subject": "restock", "details": {"sku": "FAN-黑色"}}
+    shop.read(open_case, Case(user_id="c2", session_id="s", created_at=now, updated_at=now, **wish))
+    announced = []
+    for stock in (0, 2, 5):
+        back_end.change("product", "FAN-黑色", stock=stock)
+        services.shop.refresh_order(order)
+        announced.append(announce_restock(services))
+    assert (announced, shop.customer("c2").cases[0].stage) == ([False, True, False], "settled")

@@ -12,6 +12,7 @@ from changke.postgres.backup import backup, restore
 from memory.business.audit import Actor
 from memory.business.payouts import due_payouts
 from memory.db.database import connect
+from tests.support.till import Till
 
 NO_RETURN_UP_TO_20 = "[returns]\nwaive_up_to = { CNY = 20 }"
 
@@ -155,6 +156,18 @@ def test_a_refund_that_the_shops_own_export_shows_is_not_due_but_an_old_one_is_m
     assert [(payout["action_id"], payout["unrecorded"]) for payout in api.read("/payouts")] == [
         (old.actions[0].id, True)
     ]
+
+
+def test_staff_see_a_change_of_items_in_the_order_the_actions_and_the_payouts(api):
+    order_id = api.shop.customer().has("SHIRT-XL", status="paid")
+    as_exported = api.shop.order(order_id).model_dump(mode="json")
+    Till(api.shop.agent.services.settlement).ask("change_items", order_id, ("SHIRT-XL", 1, "SHIRT-M"))
+    api.call("POST", "/orders", [as_exported])
+
+    [order], [action], [row] = api.read("/users/c1/orders"), api.read("/actions?status=done"), sheet(api, "actions")
+    assert [item["sku"] for item in order["items"]] == [item["new_sku"] for item in action["items"]] == ["SHIRT-M"]
+    assert (row["kind"], row["amount"]) == ("change_items", "15.00") and row["items"].endswith("→ M [SHIRT-M]")
+    assert [(payout["kind"], payout["amount"]) for payout in api.read("/payouts")] == [("change_items", "15.00")]
 
 
 def test_a_restored_backup_does_not_make_a_paid_refund_due_again(open_shop, urls, tmp_path):

@@ -8,7 +8,7 @@ from contextlib import suppress
 from decimal import Decimal
 from random import Random
 
-from memory.business.actions import Action, list_actions
+from memory.business.actions import Action, lapse_proposal, list_actions
 from memory.business.cases import return_of
 from memory.business.ledger import count_units
 from memory.business.settlement import TermsChanged
@@ -17,7 +17,8 @@ from tests.support.shop import PRODUCTS
 from tests.support.till import line
 
 SHIRTS = ["SHIRT-M", "SHIRT-L", "SHIRT-XL"]
-ORDERS, STEPS = 40, 10
+STATUSES = ["paid", "paid", "shipped", "delivered", "delivered"]
+ORDERS, STEPS = 50, 10
 
 
 class LifeOfAnOrder:
@@ -29,16 +30,17 @@ class LifeOfAnOrder:
             for sku in ("SHIRT-XL", pick([*SHIRTS, "PEN-1"]))
         ]
         listed = sum(item["price"] * item["quantity"] - item["discount"] for item in self.items)
-        self.paid, self.status = Decimal(listed * pick([100, 85, 10]) // 100), pick(["paid", "delivered"])
-        self.order = till.sell(*self.items, status=self.status, paid=self.paid, user_id=self.user_id)
+        self.paid, self.status = Decimal(listed * pick([100, 85, 10]) // 100), pick(STATUSES)
+        # Long enough ago for a parcel on its way to count as stalled.
+        self.order = till.sell(*self.items, status=self.status, days_ago=5, paid=self.paid, user_id=self.user_id)
         # What the shop knows: the files that it has exported, and the money that has really left it.
         self.files, self.elsewhere, self.gone_out = [], 0, 0
-        self.proposals, self.agreed, self.reviewed = [], set(), set()
+        self.proposals, self.agreed, self.declined, self.reviewed = [], set(), set(), set()
         self.export()
 
     def live(self):
-        steps = {self.ask: 5, self.agree: 1, self.staff_work: 2, self.refund_elsewhere: 1, self.deliver: 1}
-        steps[self.import_again] = 2
+        steps = {self.ask: 5, self.agree: 2, self.staff_work: 2, self.refund_elsewhere: 1}
+        steps |= {self.deliver: 1, self.import_again: 2}
         for step in self.random.choices(list(steps), list(steps.values()), k=STEPS):
             step()
             self.check_units()
@@ -58,11 +60,14 @@ class LifeOfAnOrder:
             proposal = self.till.propose("refund", self.order, (key, units), never_came=self.random.random() < 0.4)
         if isinstance(proposal, Action):
             self.proposals.append(proposal)
-            if self.random.random() < 0.8:
+            if (answer := self.random.random()) < 0.7:
                 self.say_yes(proposal)
+            elif answer < 0.8:
+                self.till.read(lapse_proposal, proposal.session_id, self.till.clock.now(), "declined")
+                self.declined.add(proposal.id)
 
     def agree(self):
-        """A yes that comes late, or for the second time."""
+        """A yes that comes late, after a no, or for the second time."""
         if self.proposals:
             self.say_yes(self.random.choice(self.proposals))
 
@@ -125,7 +130,7 @@ class LifeOfAnOrder:
         for item in self.items:
             units[item["sku"]] += item["quantity"]
         for action in self.actions():
-            assert action.id in self.agreed
+            assert action.id in self.agreed - self.declined, self.user_id
             assert action.id in self.reviewed or not (action.never_came and action.status == "done")
             for item in action.items if action.is_live else []:
                 if action.kind != "change_items":

@@ -19,3 +19,5 @@ def test_the_customer_is_told_once_when_an_import_shows_stock(shop, customer):
     assert [announce_restock(shop.agent.services) for _ in range(2)] == [True, False]
     [notice] = [message.text for message in shop.read(session_messages, session) if message.name == NOTICE]
     assert "黑色风扇已经到货" in notice
+    # They may never look at that conversation again.
+    assert ["已经到货" in customer.comes_back().say("你好").answer for _ in range(2)] == [True, False]
