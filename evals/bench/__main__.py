@@ -12,6 +12,7 @@ from rich.console import Console
 from changke.settings import Settings
 from evals.bench.footprint import memory, start_up
 from evals.bench.long_messages import long_messages
+from evals.bench.over_http import over_http
 from evals.bench.report import as_json, as_table, describe_machine
 from evals.bench.run import Run
 from evals.bench.slow_model import slow_model
@@ -22,7 +23,7 @@ from memory.db.database import connect
 
 SECTIONS = {
     section.__name__: section
-    for section in (latency, throughput, slow_model, shop_size, long_messages, memory, start_up)
+    for section in (latency, throughput, over_http, slow_model, shop_size, long_messages, memory, start_up)
 }
 
 
@@ -58,6 +59,7 @@ def _default_settings(empty_folder: Path) -> chdir:
     """A developer's own settings and `.env` would change what is measured, and could send it to a real shop."""
     for name in Settings.model_fields:
         os.environ.pop(name.upper() if name.startswith("openai_") else f"CHANGKE_{name.upper()}", None)
+    os.environ.pop("CHANGKE_EXTENSIONS", None)
     return chdir(empty_folder)
 
 

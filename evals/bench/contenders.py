@@ -15,7 +15,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
-from changke import Agent, open_agent
+from changke import Agent, Reply, open_agent
 from changke.importers.documents.markup import markdown_sections
 from changke.importers.passages import to_passages
 from changke.postgres.embedded import Urls
@@ -130,7 +130,9 @@ class RealAgent:
             conn.execute(_COPY_A_PAST, {"model": like.user_id})
 
     def take_turn(self, customer: Customer, line: Line) -> None:
-        reply = self.agent.chat(customer.user_id, line.text, customer.user_id)
+        self.note(line, self.agent.chat(customer.user_id, line.text, customer.user_id))
+
+    def note(self, line: Line, reply: Reply) -> None:
         self.verdicts.append(line.is_answered_by(reply))
         if line.kind == "yes":
             self._agreed.append(line.order.order_id)

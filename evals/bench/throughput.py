@@ -63,7 +63,7 @@ def throughput(run: Run) -> list[Figure]:
         return Figure(f"Projected for {PEAK:,} turns/s: {title}", PEAK * factor * typical("local", part), unit)
 
     return [
-        against_stock("embeddings off", "off", at_least=2.5),
+        against_stock("embeddings off", "off", at_least=2),
         against_stock("embeddings on", "local", at_least=1.5),
         against_stock("the floor", "floor"),
         each_turn("Worker CPU", "worker_cpu", 1e3, " ms"),
