@@ -39,6 +39,7 @@ def name_terms(text: str) -> list[str]:
     return [term for term in content_terms(text) if len(term) > 1 and not term[0].isdigit()]
 
 
+@lru_cache(maxsize=16384)
 def label_of(passage: Passage) -> frozenset[str]:
     return frozenset(name_terms(f"{passage.source} {passage.title}".replace("_", " ")))
 

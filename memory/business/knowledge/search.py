@@ -31,7 +31,7 @@ _SPARE = 5
 _NEUTRAL_COSINE = 0.42
 _RELEVANCE_PER_COSINE, _CONFIDENCE_PER_COSINE = 7.0, 5.0
 # One this near answers, whatever words it uses.
-_SURE_COSINE = 0.68
+SURE_COSINE = 0.68
 # With this lead over the runner-up, and this confidence, embedding the question would change nothing.
 _DECISIVE_LEAD, _DECISIVE_CONFIDENCE = 2.0, 3.0
 
@@ -99,7 +99,7 @@ def rank(
     if not listed and not _is_decisive(scores, confidence) and (near := cosines()) is not None:
         nearness = near - _NEUTRAL_COSINE
         scores += _RELEVANCE_PER_COSINE * nearness
-        sure = near > _SURE_COSINE
+        sure = near > SURE_COSINE
         answers = (confidence + _CONFIDENCE_PER_COSINE * nearness > 0) | sure
         linked |= nearness > 0
 
@@ -112,7 +112,7 @@ def rank(
     best = [
         int(row) for row in np.argsort(np.where(linked, -scores, np.inf), kind="stable")[: k + _SPARE] if linked[row]
     ]
-    for row in set(best).difference(listed):
+    for row in (row for row in best if answers[row] and row not in listed):
         # Across languages no words are shared, so only the meaning can tell.
         is_translation = sure[row] and index.chinese[row] != is_chinese(question) and not cases(question)
         if asks_otherwise(question, index.passages[row]) and not is_translation:

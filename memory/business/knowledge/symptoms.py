@@ -49,7 +49,10 @@ def explain_symptom(
     own = set(passages_about(database, index, titles))
     rows = [row for row, passage in enumerate(index.passages) if not is_shop_rule(passage.heading)]
     if asked_codes:
-        fits = {row: float(len(asked_codes & codes(_advice(index.passages[row])))) for row in rows}
+        coded = (
+            row for row in rows if asked_codes & codes(f"{index.passages[row].heading} {index.passages[row].text}")
+        )
+        fits = {row: float(len(asked_codes & codes(_advice(index.passages[row])))) for row in coded}
     else:
         complaint = _without(name, text)
         # "Noise" in a product's name is no symptom, but "no mist" is one, even of a Cool Mist Humidifier.
@@ -81,7 +84,7 @@ def _advice(passage: Passage) -> str:
 
 def _fit(complaint: str, felt: set[str], passage: Passage, name: frozenset[str], *, is_own: bool) -> float:
     """0 unless the passage is on a symptom that the complaint has. Shared words then tell such passages apart."""
-    if not is_own and not felt & _SYMPTOMS.named_in(passage.heading):
+    if not is_own and not (felt and felt & _SYMPTOMS.named_in(passage.heading)):
         return 0
     advice = _advice(passage)
     explained, said = _SYMPTOMS.named_in(advice), set(terms(complaint))

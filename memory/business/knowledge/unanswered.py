@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from memory.business.knowledge.contrasts import cases, gist
 from memory.business.knowledge.index import Embeddings, Index, shelf_of
-from memory.business.knowledge.search import cosines_to, prepared, rank
+from memory.business.knowledge.search import SURE_COSINE, cosines_to, prepared, rank
 from memory.business.knowledge.taught import LONGEST_QUESTION
 from memory.business.knowledge.vocabulary import CLAUSE_END, points
 from memory.db.database import Database
@@ -100,30 +100,32 @@ def _is_answered_now(wording: _Wording, index: Index, stored: Embeddings | None)
     newer = index.written_after >= max(asked.id for asked in wording.messages)
     if not newer.any():
         return False
-    found = rank(
-        index,
-        prepared(wording.text),
-        "zh" if HAN.search(wording.text) else "en",
-        lambda: None if stored is None or wording.vector is None else cosines_to(stored, wording.vector),
-        k=1,
-    )
+    question = prepared(wording.text)
+    near = None if stored is None or wording.vector is None else cosines_to(stored, wording.vector)
+    # Most questions have nothing to do with the few newer passages, which is far quicker to see than to rank them all.
+    has_words = index.whole.counts([point.terms for point in points(question)])[newer].any()
+    if not (has_words or gist(question) in index.by_question or (near is not None and near[newer].max() > SURE_COSINE)):
+        return False
+    found = rank(index, question, "zh" if HAN.search(question) else "en", lambda: near, k=1)
     return any(passage.answers and newer[row] for row, passage in found.items())
 
 
 def _grouped(wordings: list[_Wording]) -> list[list[_Wording]]:
     """Each wording joins the first group whose first wording is like it, so that a group cannot drift."""
-    groups: list[tuple[set[tuple[str, ...]], frozenset[str], list[_Wording]]] = []
-    for wording in wordings:
-        text = _without_personal_details(wording.text[:LONGEST_QUESTION])
-        said, named = {point.terms for point in points(text) if not point.aside}, cases(text)
-        for led, led_cases, group in groups:
-            same_points = len(said & led) >= _SAME_POINTS * (len(said | led) or 1)
-            if named == led_cases and (same_points or _mean_the_same(wording, group[0])):
-                group.append(wording)
-                break
-        else:
-            groups.append((said, named, [wording]))
-    return [group for _, _, group in groups]
+    texts = [_without_personal_details(wording.text[:LONGEST_QUESTION]) for wording in wordings]
+    said = [{point.terms for point in points(text) if not point.aside} for text in texts]
+    named = list(map(cases, texts))
+    is_near = _nearness(wordings) > _SAME_MEANING
+
+    def is_like(one: int, other: int) -> bool:
+        shared = len(said[one] & said[other])
+        same_points = shared > 0 and shared >= _SAME_POINTS * (len(said[one]) + len(said[other]) - shared)
+        return named[one] == named[other] and (same_points or bool(is_near[one, other]))
+
+    groups: dict[int, list[_Wording]] = {}
+    for place, wording in enumerate(wordings):
+        groups.setdefault(next((first for first in groups if is_like(place, first)), place), []).append(wording)
+    return list(groups.values())
 
 
 def _without_personal_details(text: str) -> str:
@@ -133,8 +135,11 @@ def _without_personal_details(text: str) -> str:
     return "\n".join(clause for clause in CLAUSE_END.split(text) if mask(clause) == clause)
 
 
-def _mean_the_same(one: _Wording, other: _Wording) -> bool:
-    return one.vector is not None and other.vector is not None and np.dot(one.vector, other.vector) > _SAME_MEANING
+def _nearness(wordings: list[_Wording]) -> Vectors:
+    """The cosine between each two wordings; 0 where one has no vector yet."""
+    none = np.zeros(max((len(wording.vector) for wording in wordings if wording.vector is not None), default=0))
+    vectors = np.array([none if wording.vector is None else wording.vector for wording in wordings], np.float32)
+    return np.atleast_2d(vectors @ vectors.T)
 
 
 def _messages(group: list[_Wording]) -> list[_Asked]:

@@ -5,7 +5,7 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
@@ -54,6 +54,7 @@ def subjects_of(text: str) -> set[str]:
     return set(filter(is_subject, concepts(text)))
 
 
+@lru_cache(maxsize=16384)
 def is_shop_rule(heading: str) -> bool:
     """Whether the heading is on the shop's terms, such as returns or delivery, rather than on using the goods."""
     return bool(subjects_of(heading) & _vocabulary().rules)
