@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.resources import files
-from itertools import chain
 from typing import Any, Protocol
 
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage
@@ -19,7 +18,7 @@ from changke import Agent, Reply, open_agent
 from changke.importers.documents.markup import markdown_sections
 from changke.importers.passages import to_passages
 from changke.postgres.embedded import Urls
-from evals.bench.workload import PRODUCTS, WORDS, Customer, Line
+from evals.bench.workload import CATALOGUE, WORDS, Customer, Line
 from memory.business.catalogue import save_products
 from memory.business.knowledge import index_knowledge, replace_document
 from memory.business.order_updates import save_orders
@@ -158,7 +157,7 @@ def real_agent(urls: Urls, **settings: Any) -> Iterator[RealAgent]:
     with open_agent(database_url=urls.service, admin_database_url=urls.admin, **settings) as agent:
         services = agent.services
         with services.database.transaction() as conn:
-            save_products(conn, chain(*PRODUCTS.values()))
+            save_products(conn, CATALOGUE)
             for file in files("changke.demo").joinpath("knowledge").iterdir():
                 sections = markdown_sections(file.read_text("utf-8"))
                 replace_document(conn, file.name, to_passages(file.name, file.name, sections))

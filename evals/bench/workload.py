@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import count, cycle, product
+from itertools import chain, count, cycle, product
 from pathlib import Path
 
 from memory.business.records import Order, Product
@@ -23,10 +23,11 @@ VISIT = (
     "reason",
     "yes",
     "status_by_goods",
-    "policy",
+    "advice",
     "thanks",
 )
 OLD_ORDERS = 3
+BUDGET = 150
 
 PRODUCTS = {
     language: [
@@ -41,6 +42,24 @@ PRODUCTS = {
     ]
     for language in LANGUAGES
 }
+# What is ordered, and dearer makes of the same goods to advise on. Some of those are over the budget.
+CATALOGUE = [
+    *chain(*PRODUCTS.values()),
+    *(
+        plain.model_copy(
+            update={
+                "sku": f"{plain.sku}-{rank}",
+                "title": f"{brand} {plain.title}",
+                "brand": brand,
+                "description": description,
+                "price": plain.price + 40 * rank,
+            }
+        )
+        for language in LANGUAGES
+        for plain in PRODUCTS[language]
+        for rank, (brand, description) in enumerate(WORDS[language]["brands"].items(), 1)
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,11 @@ class Line:
                 return reply.selected_order == self.order.order_id and self.order.tracking[-1].text in reply.answer
             case "policy":
                 return bool(reply.sources)
+            case "advice":
+                goods = self.order.items[0].title
+                return bool(reply.products) and all(
+                    goods in one.title and one.price <= BUDGET for one in reply.products
+                )
             case "refund":
                 return (reply.awaiting, reply.selected_order) == ("reason", self.order.order_id)
             case "reason":
@@ -129,7 +153,7 @@ class Crowd:
             wordings = ["".join(parts) for parts in choices]
             self._decks[language, kind] = cycle(self._random.sample(wordings, len(wordings)))
         for _, wording in zip(range(10_000), self._decks[language, kind], strict=False):
-            text = wording.format(order=order.order_id, goods=order.items[0].title)
+            text = wording.format(order=order.order_id, goods=order.items[0].title, budget=BUDGET)
             if text not in self._said:
                 self._said.add(text)
                 return Line(kind, text, order)
