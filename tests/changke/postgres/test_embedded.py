@@ -8,12 +8,11 @@ import psutil
 import psycopg
 import pytest
 
-from changke import open_agent
 from changke.postgres import binaries
 from changke.postgres.embedded import EmbeddedPostgres
 from memory.db.database import connect
 from memory.errors import BadSetting, DatabaseUnavailable
-from tests.support.service import eventually
+from tests.support.service import Server, eventually
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
@@ -150,14 +149,17 @@ def test_without_postgres_the_error_says_why(tmp_path, monkeypatch, installer, r
         binaries.postgres_programs()
 
 
-def test_a_running_agent_brings_a_killed_server_back_but_not_a_stopped_one(own_postgres):
+def test_the_service_brings_a_killed_server_back_but_not_a_stopped_one(own_postgres, tmp_path):
     pid_file = own_postgres.home / "postgres/data/postmaster.pid"
-    with open_agent(home=own_postgres.home, embeddings="off") as agent:
-        killed = psutil.Process(int(pid_file.read_text().split()[0]))
-        killed.kill()
-        eventually(lambda: not own_postgres.running)
-        eventually(lambda: own_postgres.running)
-        assert agent.chat("u1", "hello").answer
+    with closing(Server(tmp_path, home=own_postgres.home)) as service:
+        customer = {"user_id": "u1", "session_id": "s1"}
+        service.api.chat("hello", **customer)
+        psutil.Process(int(pid_file.read_text().split()[0])).kill()
+        eventually(lambda: "was started again" in service.log)
+        eventually(lambda: service.api.get("/healthz").status_code == 200)
+        service.api.chat("thanks", **customer)
+        said = [message["text"] for message in service.api.read("/sessions/s1/messages") if message["role"] == "user"]
+        assert said == ["hello", "thanks"]
         own_postgres.stop()
         assert not own_postgres.revive()
         assert not own_postgres.running
