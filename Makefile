@@ -7,7 +7,7 @@ COMPILE := $(BIN)/python -m compileall -q changke graph nodes memory
 # With no conda tool to install Postgres, its binaries come from the `postgres` extra.
 POSTGRES := $(if $(shell command -v micromamba || command -v mamba || command -v conda),,postgres)
 
-.PHONY: run studio test test-servers test-llama lint eval bench lock
+.PHONY: run studio test test-servers test-llama test-lowest lint eval bench lock
 
 run: .venv/.service
 	$(BIN)/changke serve --demo --port $(PORT)
@@ -25,6 +25,13 @@ test-llama: .venv/.development
 	test -d .venv-llama || micromamba create --yes --quiet --prefix ./.venv-llama --channel conda-forge 'llama.cpp=*=cpu*'
 	$(INSTALL) --group llama
 	PATH="$$PWD/.venv-llama/bin:$$PATH" $(BIN)/pytest -q -m llama
+
+# The lowest version of each dependency that pyproject.toml allows, with the test tools at their newest.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .venv-lowest --editable '.[postgres]' --group dev
+	.venv-lowest/bin/pytest -q -n 3 --ignore tests/changke/server $(ARGS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .
