@@ -6,9 +6,10 @@ const TURN_MS = 120_000;
 
 export class ApiError extends Error {
   /** `status` is 0 when no whole answer came. */
-  constructor(status, { message, cause } = {}) {
+  constructor(status, { code, message, cause } = {}) {
     super(message, { cause });
     this.status = status;
+    this.code = code;
   }
 
   get isPassing() {
@@ -33,6 +34,7 @@ export const get = (path) => request("GET", path).then(json);
 export const post = (path, body) => request("POST", path, body).then(json);
 export const put = (path, body) => request("PUT", path, body).then(json);
 export const remove = (path) => request("DELETE", path).then(json);
+export const upload = (path, file) => request("POST", path, file, TURN_MS).then(json);
 export const download = async (path) => (await request("GET", path, undefined, TURN_MS)).blob();
 
 /** One turn: `onText` gets the answer as it is written, and the whole reply is returned. */
@@ -64,8 +66,9 @@ async function request(...what) {
 function attempt(bearer, method, path, body, timeout = CALL_MS) {
   const headers = {};
   if (bearer) headers.Authorization = `Bearer ${bearer}`;
-  if (body) headers["Content-Type"] = "application/json";
-  const options = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(timeout) };
+  const isJson = body && !(body instanceof Blob);
+  if (isJson) headers["Content-Type"] = "application/json";
+  const options = { method, headers, body: isJson ? JSON.stringify(body) : body, signal: AbortSignal.timeout(timeout) };
   return fetch(new URL(path, ROOT), options).catch(unreachable);
 }
 

@@ -1,6 +1,7 @@
 // The customer's conversation: what the service holds, and the one message that is on its way there.
 
 import { ApiError, post, route, streamTurn } from "./api.js";
+import { isStillHere } from "./chat-sign-in.js";
 import { Transcript } from "./transcript.js";
 
 const RETRY_AFTER_MS = [500, 2000];
@@ -10,13 +11,10 @@ const newId = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (part
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export class Conversation {
-  /** `{body, streamed, error}` until it is answered. */
+  /** `{body, after, streamed, error}` until it is answered. `after` is the id of the message that it follows. */
   outgoing = null;
   /** Turns that were answered and are not in the transcript as last read. An erasure's reply never is. */
   unlisted = [];
-  /** The last reply, for as long as nothing has been said after it. */
-  reply = null;
-  sources = new Map();
   justRated = false;
   #changes = 0;
   #onChange;
@@ -29,6 +27,15 @@ export class Conversation {
 
   get session() {
     return this.transcript.session;
+  }
+
+  get isBlank() {
+    return this.transcript.messages.length + this.unlisted.length === 0 && !this.outgoing;
+  }
+
+  /** The last reply, for as long as nothing has been said after it. */
+  get reply() {
+    return (this.unlisted.at(-1) ?? this.transcript.messages.at(-1))?.reply;
   }
 
   get proposal() {
@@ -46,12 +53,20 @@ export class Conversation {
   }
 
   /** One message at a time: a yes that waited in a queue would agree to a reply that nobody had read. */
-  send(message, actionId) {
+  send(message, more) {
     if (this.outgoing) return null;
-    const ids = { user_id: this.userId, session_id: this.transcript.sessionId, message_id: newId(), action_id: actionId };
-    this.outgoing = { body: { ...ids, message } };
+    const ids = { user_id: this.userId, session_id: this.transcript.sessionId, message_id: newId() };
+    this.outgoing = { body: { ...ids, ...more, message }, after: this.transcript.messages.at(-1)?.id ?? 0 };
     this.justRated = false;
     return this.deliver();
+  }
+
+  /** Takes up a message from before a reload, unless it arrived. One that had failed waits for Try again. */
+  resume(outgoing) {
+    const isIt = ({ id, role, text }) => id > outgoing.after && role === "user" && text === outgoing.body.message;
+    if (this.transcript.messages.some(isIt)) return null;
+    this.#change(() => (this.outgoing = outgoing));
+    return outgoing.error ? null : this.deliver();
   }
 
   /** Every attempt carries the same message_id, so the service acts on it once. */
@@ -61,21 +76,22 @@ export class Conversation {
     for (const wait of [...RETRY_AFTER_MS, null]) {
       this.#change(() => Object.assign(outgoing, { streamed: "", error: null }));
       try {
+        if (!(await isStillHere())) return;
         const reply = await streamTurn(outgoing.body, onText);
         return this.#change(() => this.#answered(reply));
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        if (wait === null || !error.isPassing) return this.#change(() => (outgoing.error = error));
+        if (wait === null || !error.isPassing) return this.#change(() => (outgoing.error = { ...error, message: error.message }));
         await pause(wait);
       }
     }
   }
 
-  /** Gives up on a message that failed, and returns its text. */
+  /** Gives up on a message that failed, and returns its body. */
   takeBack() {
-    const { message } = this.outgoing.body;
+    const { body } = this.outgoing;
     this.#change(() => (this.outgoing = null));
-    return message;
+    return body;
   }
 
   /** Returns the messages that are new. */
@@ -87,7 +103,7 @@ export class Conversation {
     const lastId = this.transcript.messages.at(-1)?.id ?? 0;
     const fresh = read.messages.filter(({ id }) => id > lastId);
     this.transcript.take(read);
-    this.#reconcile(fresh);
+    this.unlisted = read.messages.length === 0 ? this.unlisted.slice(-1) : [];
     this.#onChange();
     return fresh;
   }
@@ -102,27 +118,12 @@ export class Conversation {
   }
 
   #answered(reply) {
-    this.unlisted.push({ role: "user", text: this.outgoing.body.message });
-    if (reply.answer) this.unlisted.push({ role: "assistant", text: reply.answer, sources: reply.sources, reply });
+    const { message, attachments } = this.outgoing.body;
+    this.unlisted.push({ role: "user", text: message, attachments });
+    if (reply.answer) this.unlisted.push({ role: "assistant", text: reply.answer, reply });
     this.transcript.sessionId = reply.session_id;
     if (this.session) Object.assign(this.session, { pending_action: reply.pending_action, handoff: reply.handoff });
-    this.reply = reply;
     this.outgoing = null;
-  }
-
-  #reconcile(fresh) {
-    const { messages } = this.transcript;
-    if (messages.length === 0) {
-      this.unlisted = this.unlisted.slice(-1);
-      if (this.unlisted.length === 0) this.reply = null;
-      return;
-    }
-    for (const { text, sources } of this.unlisted) {
-      const listed = fresh.findLast((message) => message.text === text);
-      if (listed && sources) this.sources.set(listed.id, sources);
-    }
-    this.unlisted = [];
-    if (messages.at(-1).text !== this.reply?.answer) this.reply = null;
   }
 
   #change(work) {

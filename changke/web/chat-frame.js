@@ -5,23 +5,40 @@ import { ApiError } from "./api.js";
 const TOKEN_WAIT_MS = 15_000;
 
 const shopOrigin = new URLSearchParams(location.search).get("embed");
+const fromShopPage = new EventTarget();
+let asked = 0;
 
 export const isEmbedded = window.parent !== window && /^https?:\/\/[^/*]+$/.test(shopOrigin);
 
-export const tellShopPage = (type) => isEmbedded && window.parent.postMessage({ type: `changke:${type}` }, shopOrigin);
+/** False while the frame is closed, when it is there only to watch for news. */
+export let isShown = !isEmbedded;
+
+export const onShownChange = (listener) => fromShopPage.addEventListener("changke:shown", listener);
+
+export const untilShownChanges = () =>
+  new Promise((resolve) => fromShopPage.addEventListener("changke:shown", resolve, { once: true }));
+
+export const tellShopPage = (type, more) =>
+  isEmbedded && window.parent.postMessage({ type: `changke:${type}`, ...more }, shopOrigin);
+
+/** The shop's page loads the frame again itself, so that it can offer a way out if that fails. */
+export const restart = () => (isEmbedded ? tellShopPage("restart") : location.reload());
 
 /** A fresh token from the shop's page, or null if nobody is signed in there. */
 export function tokenFromShopPage() {
-  const waiting = new AbortController();
+  const [waiting, request] = [new AbortController(), ++asked];
   return new Promise((resolve, reject) => {
     const fail = () => reject(new ApiError(0));
-    const listen = ({ source, origin, data }) => {
-      if (source !== window.parent || origin !== shopOrigin || data?.type !== "changke:token") return;
-      if (data.failed) fail();
-      else resolve(data.token);
-    };
-    window.addEventListener("message", listen, { signal: waiting.signal });
+    // A late answer to an earlier request may name somebody who has since signed out.
+    const listen = ({ detail }) => detail.request === request && (detail.failed ? fail() : resolve(detail.token));
+    fromShopPage.addEventListener("changke:token", listen, { signal: waiting.signal });
     setTimeout(fail, TOKEN_WAIT_MS);
-    tellShopPage("need-token");
+    tellShopPage("need-token", { request });
   }).finally(() => waiting.abort());
 }
+
+window.addEventListener("message", ({ source, origin, data }) => {
+  if (!isEmbedded || source !== window.parent || origin !== shopOrigin) return;
+  if (data?.type === "changke:shown") isShown = data.shown;
+  fromShopPage.dispatchEvent(new CustomEvent(String(data?.type), { detail: data }));
+});

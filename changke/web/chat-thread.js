@@ -7,15 +7,29 @@ import { explain, guarded } from "./feedback.js";
 import { icon } from "./icons.js";
 import { t, wordIn } from "./words.js";
 
+const DOUBLE_TAP_MS = 700;
+
+/** Replies come so fast that the second half of a double tap could land on the next button: a yes, or a rating. */
+export function ignoreSecondTaps() {
+  const rest = (event) => {
+    if (event.detail > 1) return event.stopPropagation();
+    if (!event.target.closest("button")) return;
+    // A touch screen often reports the second tap as a first, so for a moment nothing can be pressed.
+    document.body.classList.add("resting");
+    setTimeout(() => document.body.classList.remove("resting"), DOUBLE_TAP_MS);
+  };
+  for (const id of ["prompt", "suggestions"]) byId(id).addEventListener("click", rest, { capture: true });
+}
+
 /** `on` holds what the buttons do: send, retry, takeBack, rate and leaveQueue. */
 export function drawThread(conversation, on) {
-  const { transcript, unlisted, outgoing, reply, sources } = conversation;
+  const { transcript, unlisted, outgoing, reply } = conversation;
   const choices = outgoing ? [] : (reply?.choices ?? []);
-  const listed = withTimes(transcript.messages).map((message) => ({ ...message, reply: { sources: sources.get(message.id) } }));
+  const listed = withTimes(transcript.messages);
   if (choices.length && unlisted.length === 0) listed.push(withoutList(listed.pop(), choices));
   const passing = unlisted.map((message) => withoutList(message, choices));
 
-  byId("welcome").hidden = listed.length + passing.length > 0 || Boolean(outgoing);
+  byId("welcome").hidden = !conversation.isBlank;
   byId("earlier").hidden = !transcript.hasEarlier;
   showEach(byId("messages"), listed, bubble);
   showEach(byId("passing"), [...passing, ...onItsWay(conversation)], (message) =>
@@ -27,7 +41,8 @@ export function drawThread(conversation, on) {
 
 function onItsWay({ outgoing, session }) {
   if (!outgoing) return [];
-  const question = { role: "user", text: outgoing.body.message, problem: outgoing.error && explain(outgoing.error) };
+  const { message: text, attachments } = outgoing.body;
+  const question = { role: "user", text, attachments, problem: outgoing.error && explain(outgoing.error) };
   const expectsAnswer = !outgoing.error && (outgoing.streamed || !session?.handoff);
   return expectsAnswer ? [question, { role: "assistant", text: outgoing.streamed }] : [question];
 }
@@ -51,9 +66,10 @@ const failure = (problem, on) =>
 function promptFor({ proposal, reply, session, justRated, language, transcript }, choices) {
   if (choices.length) return { kind: "choices", choices };
   if (proposal) return { kind: "proposal", proposal, language };
-  if (reply?.awaiting === "confirmation") return { kind: "question", language };
+  if (reply?.awaiting === "confirmation" && !reply.pending_action) return { kind: "question", language };
   if (justRated) return { kind: "thanks" };
-  const staffAreDone = session?.ticket_status === "resolved" && transcript.messages.at(-1)?.role === "staff";
+  const lastAsked = transcript.messages.findLast(({ role }) => role === "user");
+  const staffAreDone = session?.resolved_at && lastAsked && new Date(lastAsked.at) <= new Date(session.resolved_at);
   return (reply?.finished || staffAreDone) && session && !session.rating ? { kind: "rating" } : null;
 }
 
@@ -74,7 +90,7 @@ function choiceCard({ message, title, detail }, index, on) {
 
 function decision(language, on, actionId) {
   const button = (style, name) => {
-    const onclick = () => on.send(wordIn(language, `say.${name}`), actionId);
+    const onclick = () => on.send(wordIn(language, `say.${name}`), { action_id: actionId });
     return h(`button.button.${style}`, { onclick }, t(`chat.${name}`));
   };
   return h("div.buttons.decision", button("plain", "decline"), button("primary", "confirm"));

@@ -7,8 +7,8 @@ const INPUT_METHOD_KEY = 229;
 export class Composer {
   #input;
 
-  /** `onSend` gets the text, and clears the box once it has taken it. */
-  constructor(form, onSend) {
+  /** `onSend` gets the text, and clears the box once it has taken it. With `hasMore()` true, the text may be empty. */
+  constructor(form, onSend, hasMore = () => false) {
     this.#input = form.querySelector("textarea");
     this.#input.maxLength = LONGEST_MESSAGE;
     this.#input.addEventListener("input", () => this.#fit());
@@ -19,7 +19,7 @@ export class Composer {
     });
     form.addEventListener("submit", (event) => {
       event.preventDefault();
-      if (this.text.trim()) onSend(this.text.trim());
+      if (this.text.trim() || hasMore()) onSend(this.text.trim());
     });
   }
 

@@ -59,12 +59,12 @@ export function gate(title, text, ...more) {
 export const openGate = () => (document.body.dataset.stage = "open");
 
 /** Starts a page, and offers a reload if the service cannot be reached. */
-export async function startPage(start) {
+export async function startPage(start, reload = () => location.reload()) {
   try {
     await start();
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    const again = h("button.button.primary", { onclick: () => location.reload() }, t("common.retry"));
+    const again = h("button.button.primary", { onclick: reload }, t("common.retry"));
     gate(t("problem.title"), explain(error), again);
   }
 }

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from changke.http.access import Access
-from changke.http.inputs import PAGE, Id, Limit, Offset
+from changke.http.inputs import LARGEST_INTEGER, PAGE, Id, Limit, Offset
 from changke.http.routing import Routes
 from changke.http.service import TheVisit, Visit
 from memory.business.tickets import TicketStatus, leave_queue
@@ -14,7 +14,17 @@ from memory.context.prompt import PromptReport
 from memory.customer.facts import Fact, current_facts, fact_history
 from memory.db.database import Connection
 from memory.errors import Forbidden
-from memory.session.live import Line, lines_of, owner_of, rate_session, standing_of
+from memory.session.live import (
+    Line,
+    Unread,
+    has_open_ticket,
+    lines_of,
+    mark_seen,
+    owner_of,
+    rate_session,
+    standing_of,
+    unread_by,
+)
 from memory.session.pins import Pin
 from memory.session.sessions import get_session
 from memory.session.transcript import session_messages
@@ -29,6 +39,8 @@ class SessionView(BaseModel):
     updated_at: datetime
     handoff: bool
     ticket_status: TicketStatus | None
+    # When staff resolved the last ticket. One that the customer left has no such time.
+    resolved_at: datetime | None
     pending_action: dict[str, Any] | None
     selected_order: str | None
     rating: int | None
@@ -36,6 +48,16 @@ class SessionView(BaseModel):
 
 class RatingBody(BaseModel):
     rating: Annotated[int, Field(ge=1, le=5, strict=True)]
+
+
+class SeenBody(BaseModel):
+    through: Annotated[int, Field(ge=0, le=LARGEST_INTEGER)]
+
+
+class News(BaseModel):
+    messages: list[Unread]
+    # A ticket is open in one of the customer's conversations, so more may come soon.
+    with_staff: bool
 
 
 class Inspection(BaseModel):
@@ -64,6 +86,20 @@ def messages(
     with visit.connection() as conn:
         _check_session(visit, conn, session_id)
         return lines_of(conn, session_id, after, last or limit, offset, from_end=last > 0)
+
+
+@routes("GET", "/users/{user_id}/unread", Access.OWNER)
+def unread(visit: TheVisit, user_id: Id, limit: Limit = PAGE) -> News:
+    with visit.connection() as conn:
+        return News(messages=unread_by(conn, user_id, limit), with_staff=has_open_ticket(conn, user_id))
+
+
+@routes("POST", "/sessions/{session_id}/seen", Access.CUSTOMER)
+def seen(visit: TheVisit, session_id: Id, body: SeenBody) -> SessionView:
+    with visit.connection() as conn:
+        _check_session(visit, conn, session_id)
+        mark_seen(conn, session_id, body.through)
+        return _view(visit, conn, session_id)
 
 
 @routes("POST", "/sessions/{session_id}/rating", Access.CUSTOMER)
@@ -128,6 +164,7 @@ def _view(visit: Visit, conn: Connection, session_id: str) -> SessionView:
         updated_at=standing.updated_at,
         handoff=ticket is not None and ticket.holds_session(now),
         ticket_status=ticket.status if ticket else None,
+        resolved_at=ticket.updated_at if ticket and ticket.status == "resolved" and ticket.holds_until else None,
         pending_action=proposal.public() if proposal and not is_idle else None,
         selected_order=standing.selected_order,
         rating=standing.rating,

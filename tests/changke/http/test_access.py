@@ -32,6 +32,8 @@ LET_IN = {
     "POST /chat/stream": CUSTOMER,
     "GET /sessions/{session_id}": OWNER,
     "GET /sessions/{session_id}/messages": OWNER,
+    "GET /users/{user_id}/unread": OWNER,
+    "POST /sessions/{session_id}/seen": CUSTOMER,
     "POST /sessions/{session_id}/rating": CUSTOMER,
     "POST /sessions/{session_id}/leave-queue": CUSTOMER,
     "GET /sessions/{session_id}/inspection": STAFF,
@@ -87,7 +89,7 @@ LET_IN = {
     "PUT /knowledge/{source}": SHOP,
     "DELETE /knowledge/{source}": SHOP,
 }
-BODY = {"user_id": "c1", "message": "你好", "rating": 5, "value": "x", "text": "x", "stage": "settled"}
+BODY = {"user_id": "c1", "message": "你好", "rating": 5, "through": 1, "value": "x", "text": "x", "stage": "settled"}
 
 
 def signed(claims, key=SECRET, algorithm="HS256"):

@@ -31,7 +31,9 @@ def browser():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("the pages' tests need Chromium on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=NO_CALLS_HOME)
+        # Playwright would turn off the cache that Back restores pages from, which customers' browsers have.
+        cached = ["--disable-back-forward-cache"]
+        yield playwright.chromium.launch(executable_path=path, args=NO_CALLS_HOME, ignore_default_args=cached)
 
 
 class Windows:
@@ -49,6 +51,12 @@ class Windows:
         page.goto(url)
         return page
 
+    def tab_beside(self, page, url):
+        """A second tab of the same browser, which the caller closes."""
+        tab = self._new_page(page.context)
+        tab.goto(url)
+        return tab
+
     def clear(self):
         """Returns the script errors and breaches of the content policy that were seen."""
         while self._taken:
@@ -60,8 +68,8 @@ class Windows:
         faults, self.faults = self.faults, []
         return faults
 
-    def _new_page(self):
-        page = self._browser.new_page(timezone_id="Asia/Shanghai")
+    def _new_page(self, context=None):
+        page = (context or self._browser.new_context(timezone_id="Asia/Shanghai")).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self.faults.append(error.stack))
         page.on("console", lambda note: "Content Security Policy" in note.text and self.faults.append(note.text))
