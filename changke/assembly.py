@@ -1,6 +1,7 @@
 """Turning settings into the services that the nodes are given."""
 
 import os
+from collections.abc import Iterable
 
 from changke.demo import DEMO_POLICY
 from changke.postgres.embedded import cache_folder
@@ -11,17 +12,21 @@ from memory.business.shop import OwnTables, Shop
 from memory.errors import BadSetting
 from memory.text.embeddings import Embedder, LocalEmbedder, NoEmbedder, OpenAIEmbedder, OwnEmbedder
 from memory.text.tokens import TokenCounter
+from nodes.answers import ANSWERS
+from nodes.dialogue.scene import Skill
+from nodes.language.briefing import menu_of
 from nodes.language.reader import Reader
 from nodes.model import Assistant, ModelOptions
 from nodes.replies.voice import Replies
 from nodes.services import Services
+from nodes.tasks import built_in_tasks
 
 
 def assemble(store: Store) -> Services:
     _spell_out_socks_proxies()
     settings, database, clock = store.settings, store.database, store.clock
     policy, embedder = policy_for(settings), embedder_for(settings)
-    counter = TokenCounter(settings.tokenizer)
+    counter, tasks = TokenCounter(settings.tokenizer), built_in_tasks(policy)
     return Services(
         database=database,
         clock=clock,
@@ -29,15 +34,18 @@ def assemble(store: Store) -> Services:
         shop=shop_for(store),
         embedder=embedder,
         reader=Reader(embedder, cache_folder()),
-        assistant=assistant_for(store, policy, embedder, counter),
+        assistant=assistant_for(store, policy, embedder, counter, tasks.values()),
         replies=Replies(policy.replies),
         context=settings.context,
         counter=counter,
         task_lifetime=settings.lifetimes.task,
+        tasks=tasks,
     )
 
 
-def assistant_for(store: Store, policy: Policy, embedder: Embedder, counter: TokenCounter) -> Assistant:
+def assistant_for(
+    store: Store, policy: Policy, embedder: Embedder, counter: TokenCounter, tasks: Iterable[Skill]
+) -> Assistant:
     settings = store.settings
     return Assistant(
         store.database,
@@ -47,6 +55,7 @@ def assistant_for(store: Store, policy: Policy, embedder: Embedder, counter: Tok
         counter,
         model_options(settings),
         shop_name=policy.shop.name,
+        menu=menu_of(tasks, ANSWERS.values()),
         prompts_file=settings.prompts,
     )
 

@@ -40,5 +40,5 @@ class Variants:
             raise BadSetting(f"the context names the model {context.model}, which needs OPENAI_API_KEY")
         standard, settings = self._standard, self._store.settings.model_copy(update=context.settings)
         store = replace(self._store, settings=settings)
-        assistant = assistant_for(store, standard.policy, standard.embedder, standard.counter)
+        assistant = assistant_for(store, standard.policy, standard.embedder, standard.counter, standard.tasks.values())
         return replace(standard, assistant=assistant, context=settings.context)

@@ -15,7 +15,9 @@ from statistics import mean
 
 from changke.postgres.folders import cache_folder
 from memory.text.embeddings import LocalEmbedder, NoEmbedder
-from nodes.language.reader import Reader, Understanding
+from nodes.dialogue.commands import Ask, Chat, Command, Handoff, Remember, Start, Unclear
+from nodes.language.reader import Reader
+from nodes.language.topics import Topic
 
 _DOWNLOAD_SECONDS = 600
 
@@ -27,8 +29,23 @@ class Case:
     intent: str
     trap: bool = False  # right when the intent is any other
 
-    def is_met_by(self, reading: Understanding) -> bool:
-        return (reading.requests[0].topic.intent == self.intent) != self.trap
+    def is_met_by(self, commands: list[Command]) -> bool:
+        return (topic_of(commands).intent == self.intent) != self.trap
+
+
+def topic_of(commands: list[Command]) -> Topic:
+    """What a stranger's first message asks for first, or the best guess at that."""
+    match next((command for command in commands if not isinstance(command, Remember)), commands[0]):
+        case Start(task=name) | Ask(about=name) | Chat(kind=name) | Unclear(guesses=[name, *_]):
+            return Topic(name) if name in set(Topic) else Topic.SERVICE_REQUEST
+        case Handoff(cause=cause):
+            return Topic.HUMAN if cause == "person" else Topic.COMPLAINT
+        case other:
+            return {"remember": Topic.STATEMENT, "resume": Topic.RESUME}.get(other.type, Topic.UNRELATED)
+
+
+def is_sure(commands: list[Command]) -> bool:
+    return not any(isinstance(command, Unclear) for command in commands)
 
 
 def held_out() -> list[Case]:
@@ -56,7 +73,7 @@ def report(title: str, reader: Reader, cases: list[Case]) -> None:
     for group in dict.fromkeys(case.group for case in cases):
         readings = [(case, reader.read(case.text)) for case in cases if case.group == group]
         right = [case.is_met_by(reading) for case, reading in readings]
-        sure = [case.is_met_by(reading) for case, reading in readings if reading.sure]
+        sure = [case.is_met_by(reading) for case, reading in readings if is_sure(reading)]
         print(f"  {group}: {mean(right):.3f} of {len(right)}; sure of {len(sure)}, and right in {sum(sure)} of those")
 
 

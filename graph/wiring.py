@@ -68,7 +68,7 @@ def _first_step(
         return "human_handoff"
     if turn.plan.settle:
         return "settle_action"
-    return "answer" if turn.plan.questions else _then_the_task(state, turn)
+    return "answer" if turn.plan.questions or turn.plan.estimates else _then_the_task(state, turn)
 
 
 def _then_the_task(state: State, turn: Turn) -> Literal["prepare_action", "writeback"]:

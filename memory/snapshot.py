@@ -18,6 +18,7 @@ from memory.session.transcript import Message
 RECENT_ORDERS = 50
 RECENT_MATTERS = 20
 RECENT_OUTCOMES = 5
+EARLIER_SESSIONS = 7
 
 
 @lru_cache(maxsize=2048)
@@ -34,6 +35,8 @@ class Snapshot(BaseModel):
     actions: list[Action]
     cases: list[Case]
     ticket: Ticket | None
+    # What the customer's other sessions left open or were about, latest first.
+    earlier: list[dict[str, Any]]
     # What staff and the shop said since the last turn.
     interjections: list[Message]
     # The reply that this message_id already had.
@@ -61,6 +64,10 @@ _SNAPSHOT = f"""
             SELECT c FROM cases c WHERE user_id = s.user_id
             ORDER BY {IS_OPEN} DESC, position DESC LIMIT {RECENT_MATTERS}),
         'ticket', (SELECT to_jsonb(t) - 'briefing' FROM tickets t WHERE session_id = s.id AND status <> 'resolved'),
+        'earlier', array(
+            SELECT dialogue - ARRAY['asked', 'question', 'parked', 'listed', 'gist'] FROM sessions
+            WHERE user_id = s.user_id AND id <> s.id AND turns > 0
+            ORDER BY updated_at DESC, created_at DESC LIMIT {EARLIER_SESSIONS}),
         'interjections', array(
             SELECT json_build_object('id', id, 'public_id', public_id, 'session_id', session_id, 'turn', turn,
                                      'role', role, 'name', name, 'text', text, 'at', at)

@@ -1,38 +1,21 @@
-"""Answers the message's questions."""
+"""Answers the message's questions: by the model from what was fetched for them, or else from the catalogues."""
 
-from collections.abc import Callable
-
-from nodes.answers import conversation, parcels, products, progress, recall, rules
-from nodes.dialogue.records import ABOUT_A_PARCEL, SOCIAL, Task
-from nodes.language.topics import Topic
+from nodes.answers import ANSWERS
+from nodes.answers.by_model import answer_by_model
 from nodes.state import State
+from nodes.tasks.running import estimate
 from nodes.turn import Turn
-
-_ANSWERS: dict[Topic, Callable[[Turn, Task], None]] = {
-    **dict.fromkeys(ABOUT_A_PARCEL, parcels.parcel),
-    **dict.fromkeys(SOCIAL, conversation.chat),
-    Topic.GREETING: conversation.greeting,
-    Topic.COMPLAINT: conversation.complaint,
-    Topic.HUMAN: conversation.perhaps_staff,
-    Topic.RESUME: conversation.resume,
-    Topic.UNRELATED: conversation.unrelated,
-    Topic.REFUND_PROGRESS: progress.progress,
-    Topic.EXCHANGE_PROGRESS: progress.progress,
-    Topic.RETURN_HOW: progress.progress,
-    Topic.RETURN_SENT: progress.return_sent,
-    Topic.PRODUCT: products.product,
-    Topic.POLICY: rules.policy,
-    Topic.STATEMENT: recall.statement,
-    Topic.RECALL: recall.recall,
-    Topic.RECALL_PROMISE: recall.recall_promise,
-}
 
 
 def answer(state: State, turn: Turn) -> State:
-    for task in turn.plan.questions:
-        _ANSWERS[task.topic](turn, task)
+    answered = answer_by_model(turn, [(question, ANSWERS[question.topic]) for question in turn.plan.questions])
+    for question in turn.plan.questions:
+        if not any(question is other for other in answered):
+            ANSWERS[question.topic].reply(turn, question)
         # A reply asks one thing at a time.
         if turn.draft.asked.awaiting in ("order", "item", "detail"):
-            turn.question, turn.plan.advance = task, False
+            turn.dialogue.question, turn.plan.advance = question, False
             break
+    for task in turn.plan.estimates:
+        estimate(turn, task)
     return State(selected_order=turn.dialogue.selected_order)

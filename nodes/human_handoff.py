@@ -5,17 +5,18 @@ from typing import Any
 
 from memory.business.tickets import Cause, open_ticket
 from memory.session.transcript import session_messages
-from nodes.dialogue.choosing import known_order
-from nodes.dialogue.recalling import note_grievance
 from nodes.dialogue.records import Asked
-from nodes.dialogue.starting import new_task
-from nodes.language.topics import Topic
 from nodes.state import State
 from nodes.turn import Turn
 
 TURNS_QUOTED = 4
 LONGEST_QUOTE = 500
-_OPENINGS: dict[Cause, str] = {"person": "", "injury": "staff.injury", "stalled": "staff.stalled"}
+_OPENINGS: dict[Cause, str] = {
+    "person": "",
+    "injury": "staff.injury",
+    "hazard": "staff.hazard",
+    "stalled": "staff.stalled",
+}
 
 
 def human_handoff(state: State, turn: Turn) -> State:
@@ -40,28 +41,27 @@ def human_handoff(state: State, turn: Turn) -> State:
 
 
 def _note_the_matter(turn: Turn) -> None:
-    """The message that asks for a person often names the order and the trouble too."""
-    if turn.plan.handoff != "stalled":
-        matter = new_task(turn, Topic.COMPLAINT, turn.message.text)
-        if matter.order_id or matter.candidates or len(turn.rows.orders) == 1:
-            known_order(turn, matter)
-        note_grievance(turn, matter)
+    """The message that calls for staff often names the order and the trouble too."""
+    if trouble := turn.plan.trouble:
+        if order := turn.books.order(trouble.order_id):
+            turn.select(order, trouble.lines)
+        turn.note_grievance(trouble)
 
 
 def _briefing(turn: Turn, cause: Cause) -> dict[str, Any]:
     session, task = turn.rows.session, turn.dialogue.task
     with turn.services.database.connection() as conn:
         recent = session_messages(conn, session.id, session.turns - TURNS_QUOTED)
-    order = turn.order(turn.dialogue.selected_order)
+    order = turn.books.order(turn.dialogue.selected_order)
     return {
         "cause": cause,
         "message": turn.message.text[:LONGEST_QUOTE],
-        "language": turn.language,
+        "language": turn.voice.language,
         "order": order and order.model_dump(mode="json", exclude_none=True),
-        "task": task and {"topic": task.topic.value, "order_id": task.order_id, "said": task.words},
+        "task": task and {"topic": task.topic, "order_id": task.order_id, "said": task.words},
         "proposal": turn.proposal and turn.proposal.public(),
         "pins": [pin.model_dump() for pin in turn.pins],
-        "facts": {fact.label: fact.value for fact in (*turn.rows.facts, *turn.learnt)},
+        "facts": {fact.label: fact.value for fact in turn.books.facts},
         "cases": [case.public(turn.now) for case in turn.rows.cases if case.is_open],
         "summary": session.summary,
         "recent": [{"role": message.role, "text": message.text[:LONGEST_QUOTE]} for message in recent],

@@ -1,11 +1,15 @@
-"""Reads the rows that the turn rests on, and lapses a task that was left idle."""
+"""Reads the rows that the turn rests on, lapses a task that was left idle, and sets the scene."""
 
 from langchain_core.messages import AIMessage
 
+from memory.session.sessions import Session
 from memory.session.transcript import Message
 from memory.snapshot import load_snapshot
 from memory.text.normalize import Language
-from nodes.dialogue.records import ACTION_KINDS, Asked, Dialogue
+from nodes.answers import ANSWERS
+from nodes.books import GUEST_PREFIX, Books
+from nodes.dialogue.records import FLEETING, Asked, Dialogue
+from nodes.dialogue.scene import Arrival, Scene
 from nodes.language.detect import language_of
 from nodes.replies.facts import masked_value
 from nodes.state import State
@@ -16,23 +20,24 @@ LONGEST_NAME_BYTES = 24
 
 
 def load_profile(state: State, turn: Turn) -> State:
-    services = turn.services
-    turn.orders_are_current = turn.is_guest or services.shop.refresh_customer(turn.user_id)
+    services, is_guest = turn.services, turn.user_id.startswith(GUEST_PREFIX)
+    are_current = is_guest or services.shop.refresh_customer(turn.user_id)
     with services.database.connection() as conn:
-        rows = turn.loaded = load_snapshot(conn, turn.session_id, turn.message.message_id)
-    if turn.is_guest:
+        rows = load_snapshot(conn, turn.session_id, turn.message.message_id)
+    if is_guest:
         rows.orders.clear()
     session = rows.session
-    turn.now = services.clock.now()
+    turn.now, turn.pins = services.clock.now(), session.pins
     turn.dialogue = Dialogue.model_validate(session.dialogue)
-    turn.last = turn.dialogue.asked
-    turn.pins = session.pins
+    language = _language(turn.message.text, session, turn.dialogue.asked) or services.policy.shop.language
+    turn.loaded = Books(services, rows, services.replies.voice(language, services.clock, session.turns), are_current)
     turn.proposal = next((action for action in rows.actions if action.status == "proposed"), None)
-    turn.language = _language(turn)
-
     idle = turn.now - session.updated_at > services.task_lifetime
     turn.returning = idle or session.turns == 0
-    _catch_up(turn, idle=idle)
+    is_held = rows.ticket is not None and rows.ticket.holds_session(turn.now)
+    _catch_up(turn, set_aside=idle or is_held)
+    turn.scene = _scene(turn, is_held=is_held)
+
     seen = {message.id for message in state.get("messages", [])}
     profile = {fact.label: masked_value(fact) for fact in rows.facts}
     update = State(user_id=turn.user_id, summary=session.summary)
@@ -44,34 +49,69 @@ def load_profile(state: State, turn: Turn) -> State:
     return update
 
 
-def _catch_up(turn: Turn, *, idle: bool) -> None:
+def _catch_up(turn: Turn, *, set_aside: bool) -> None:
     """Bring the dialogue in line with what happened between turns."""
-    dialogue = turn.dialogue
-    proposed = turn.action(dialogue.task.action_id) if dialogue.task and dialogue.task.topic in ACTION_KINDS else None
+    dialogue, books = turn.dialogue, turn.books
+    proposed = books.action(dialogue.task.action_id) if dialogue.task and dialogue.task.topic not in FLEETING else None
     if proposed and proposed.was_agreed:
         # Agreed in a turn that crashed before it could say so.
         dialogue.tasks.pop(0)
-    if idle or turn.is_held:
+    if dialogue.task and dialogue.task.topic not in turn.services.tasks:
+        turn.close_proposal()
+    dialogue.tasks = [task for task in dialogue.tasks if task.topic in turn.services.tasks]
+    if set_aside:
         turn.close_proposal()
         dialogue.set_aside()
-        turn.last = Asked(proposal_id=turn.last.proposal_id)
-    if turn.order(dialogue.selected_order) is None:
+        dialogue.asked = Asked(proposal_id=dialogue.asked.proposal_id)
+    if books.order(dialogue.selected_order) is None:
         dialogue.selected_order = None
+    for matter in filter(None, (*dialogue.tasks, dialogue.question, dialogue.parked, dialogue.unfinished)):
+        books.order(matter.order_id)
     for case in turn.rows.cases:
         if case.kind == "promise" and case.is_open and case.note:
             turn.pin("promise", case.note)
 
 
-def _language(turn: Turn) -> Language:
-    session = turn.rows.session
-    shown = language_of(turn.message.text)
+def _scene(turn: Turn, *, is_held: bool) -> Scene:
+    rows, message, services = turn.rows, turn.message, turn.services
+    own = (turn.session_id, message.id)
+    arrival = Arrival(
+        action_id=message.action_id,
+        names_action=message.names_action,
+        crossed=rows.session.turns != turn.arrived_after,
+        forked=turn.forked,
+        interrupted=any(said.turn == rows.session.turns for said in rows.interjections),
+        agreed_id=next((action.id for action in rows.actions if (action.session_id, action.agreed_by) == own), None),
+        photos=len(message.attachments),
+    )
+    return Scene(
+        now=turn.now,
+        clock=services.clock,
+        language=turn.voice.language,
+        policy=services.policy,
+        tasks=services.tasks,
+        questions=ANSWERS,
+        dialogue=turn.dialogue,
+        earlier=tuple(map(Dialogue.model_validate, rows.earlier)),
+        proposal=turn.proposal,
+        orders=tuple(rows.orders),
+        actions=tuple(rows.actions),
+        cases=tuple(rows.cases),
+        facts=tuple(rows.facts),
+        pins=tuple(turn.pins),
+        arrival=arrival,
+        is_held=is_held,
+        is_queued=bool(rows.ticket and rows.ticket.status == "waiting" and rows.ticket.holds_until),
+        catalogue=turn.books,
+    )
+
+
+def _language(text: str, session: Session, asked: Asked) -> Language | None:
+    shown = language_of(text)
     # An address or a product name in the other language does not change the conversation's.
-    is_short = len(turn.message.text.encode()) <= LONGEST_NAME_BYTES
-    awaiting = turn.last.awaiting
-    answers_with_a_name = awaiting in ("address", "detail") or (is_short and awaiting in ("order", "item", "variant"))
-    if session.language and (shown is None or answers_with_a_name):
-        return session.language
-    return shown or turn.services.policy.shop.language
+    is_short = len(text.encode()) <= LONGEST_NAME_BYTES
+    is_a_name = asked.awaiting in ("address", "detail") or (is_short and asked.awaiting in ("order", "item", "variant"))
+    return session.language if session.language and (shown is None or is_a_name) else shown
 
 
 def _interjection(message: Message) -> AIMessage:

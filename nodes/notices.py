@@ -15,7 +15,7 @@ from memory.db.fence import lock_customer
 from memory.session.pins import Pin
 from memory.session.sessions import Session, add_pins, drop_pin, latest_session
 from memory.session.transcript import NOTICE, add_message
-from nodes.dialogue.reading import has_cue
+from nodes.language.cues import is_a_promise
 from nodes.replies.progress import action_text, case_text, outcome_fact
 from nodes.replies.voice import Voice
 from nodes.services import Services
@@ -44,7 +44,7 @@ class Notices:
         """A reply that promises something is pinned and remembered; one with a due time is followed as a case too."""
         for session_id in dict.fromkeys([ticket.session_id, self._session.id]):
             add_message(self.conn, session_id, "staff", ticket.holder, text, self._now, public_id=public_id)
-        if due_at is None and not has_cue("promise", text):
+        if due_at is None and not is_a_promise(text):
             return
         promise = Case(
             user_id=self.user_id,

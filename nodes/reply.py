@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from nodes.dialogue.records import Asked, Awaiting
-from nodes.language.topics import Intent
+from nodes.dialogue.scene import Intent
 
 
 class Source(BaseModel):
@@ -65,7 +65,6 @@ class Draft:
     handoff: bool = False
     finished: bool = False
     unanswered: bool = False
-    streamed: str = ""
 
     @property
     def text(self) -> str:

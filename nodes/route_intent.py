@@ -1,64 +1,77 @@
-"""Reads the message once, and decides what the turn will do about it."""
+"""Reads the message into commands, and has the policy decide what the turn will do about them."""
 
 from dataclasses import replace
+from typing import Any
 
-from memory.customer.facts import Key, NewFact
+from memory.business.tickets import leave_queue
+from memory.text.addresses import one_line
 from memory.text.entities import find_entities
-from memory.text.normalize import fold
-from nodes.dialogue.planning import make_plan
-from nodes.dialogue.reading import Reading, clauses_of
-from nodes.dialogue.separating import rejoined
-from nodes.language.consent import read_consent
-from nodes.language.reader import Understanding
-from nodes.language.slots import read_reason
-from nodes.language.statements import corrected_facts, retractions, stated_facts
+from memory.text.masking import mask
+from nodes.answers.reports import report
+from nodes.dialogue.policy import decide
+from nodes.language.reader import mood_of, typed_order_ids
 from nodes.state import State
 from nodes.turn import Turn
 
-LONGEST_EVIDENCE = 200
-
 
 def route_intent(state: State, turn: Turn) -> State:
-    text = turn.message.text
-    understanding = turn.services.reader.read(text, embed=not _answers_plainly(turn))
-    facts = stated_facts(text) or (corrected_facts(text, turn.last.fact_keys) if turn.last.fact_keys else [])
-    if facts:
-        understanding = _apart_from(facts, text, turn) or understanding
-    reading = turn.reading = Reading(text, understanding, facts, understanding.requests[0].topic)
     # A message_id that was answered before plans nothing, and writeback gives the first reply again.
-    if turn.rows.reply is None:
-        _note(turn)
-        reading.understanding = replace(understanding, requests=rejoined(turn))
-        turn.plan = make_plan(turn)
-    return State(reading=reading.view())
+    if turn.rows.reply is not None:
+        return State()
+    text, services = turn.message.text, turn.services
+    strangers = _fetch_named_orders(turn)
+    model = turn.model if services.assistant.has_model else None
+    turn.reading = services.reader.reading(text, turn.scene, model)
+    turn.dialogue, turn.plan = decide(turn.scene, turn.reading.commands)
+    _remember(turn, strangers)
+    _open_the_reply(turn)
+    plan = turn.plan.model_dump(mode="json", exclude_defaults=True)
+    return State(reading=_masked(turn.reading.view()), plan=_masked(plan))
 
 
-def _answers_plainly(turn: Turn) -> bool:
-    """A clear yes, or a fault when asked why. Its topic then hardly matters, and embedding costs a third of a turn."""
-    text = turn.message.text
-    if turn.last.awaiting == "reason":
-        return (reason := read_reason(text)) is not None and reason.faulty and len(clauses_of(text)) == 1
-    return turn.proposal is not None and read_consent(text, turn.proposal.category) == "yes"
+def _fetch_named_orders(turn: Turn) -> list[str]:
+    """Add to the scene any older order whose id is typed. Returns the ids that are not the customer's."""
+    unknown = [typed for typed in typed_order_ids(turn.message.text, turn.scene) if not turn.books.look_up(typed)]
+    if len(turn.rows.orders) != len(turn.scene.orders):
+        turn.scene = replace(turn.scene, orders=tuple(turn.rows.orders))
+    return unknown
 
 
-def _apart_from(facts: list[NewFact], text: str, turn: Turn) -> Understanding | None:
-    """The request that comes with a fact, which would otherwise colour how it is read."""
-    clauses = clauses_of(text)
-    rest = [clause for clause in clauses if not any(fold(fact.value) in fold(clause) for fact in facts)]
-    if not rest or len(rest) == len(clauses) or any(fact.key in (Key.ADDRESS, Key.WORK_ADDRESS) for fact in facts):
-        return None
-    understanding = turn.services.reader.read("".join(rest))
-    asks = understanding.sure and understanding.requests[0].topic.intent not in ("other", "recall", "complaint")
-    return understanding if asks else None
-
-
-def _note(turn: Turn) -> None:
-    reading = turn.reading
-    if reading.facts:
-        turn.learnt += [*reading.facts, *retractions(reading.facts, {f.label: f.value for f in turn.rows.facts})]
-    if mood := reading.understanding.mood:
-        evidence = reading.text[:LONGEST_EVIDENCE]
-        turn.learn(NewFact(key=Key.MOOD, value=mood, memory_type="emotion", source="derived", evidence=evidence))
-    for entity in find_entities(reading.text):
+def _remember(turn: Turn, unknown_ids: list[str]) -> None:
+    turn.books.learnt += turn.plan.facts
+    if mood := mood_of(turn.message.text):
+        turn.learn(mood)
+    for entity in find_entities(turn.message.text):
         if entity.kind == "address" or entity.kind == "phone":
-            turn.pin(entity.kind, entity.text)
+            turn.pin(entity.kind, one_line(entity.text))
+    if not any(question.tracking_number for question in turn.plan.questions):
+        for typed in unknown_ids:
+            turn.pin("unknown_order_id", typed)
+
+
+def _open_the_reply(turn: Turn) -> None:
+    plan = turn.plan
+    turn.draft.handoff = plan.silent
+    if plan.leave_queue:
+        turn.writes.append(lambda conn: leave_queue(conn, turn.session_id, turn.now))
+    if plan.close_proposal:
+        turn.close_proposal(plan.close_proposal)
+    if turn.message.unread_blocks and not plan.silent:
+        turn.say("photo.unread")
+    for key in plan.notes:
+        turn.say(key)
+    if action := turn.books.action(plan.report):
+        report(turn, turn.services.outbox.send(action))
+
+
+def _masked(value: Any) -> Any:
+    """The state is checkpointed and traced, so it holds no more of a personal detail than a reply would."""
+    if isinstance(value, dict):
+        return {key: item if key in _PLAIN else _masked(item) for key, item in value.items() if key not in _UNSHOWN}
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    return mask(value) if isinstance(value, str) else value
+
+
+_UNSHOWN = frozenset({"words", "evidence", "started_at", "recipient"})
+_PLAIN = frozenset({"by", "type", "task", "topic", "about", "kind", "order_id", "candidates", "line", "skus", "notes"})

@@ -1,7 +1,9 @@
 """What the nodes work with. One set serves every turn of a process."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from memory.business.outbox import Outbox
 from memory.business.policy import Policy
@@ -15,6 +17,9 @@ from memory.text.tokens import TokenCounter
 from nodes.language.reader import Reader
 from nodes.model import Assistant
 from nodes.replies.voice import Replies
+
+if TYPE_CHECKING:
+    from nodes.tasks.steps import TaskKind
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Services:
     context: ContextOptions
     counter: TokenCounter
     task_lifetime: timedelta
+    tasks: Mapping[str, "TaskKind"]
 
     @property
     def settlement(self) -> Settlement:

@@ -1,15 +1,13 @@
 """Acts on a yes. This is the only node that changes an order."""
 
+from dataclasses import replace
+
 from memory.business.actions import Action
 from memory.business.settlement import TermsChanged
 from memory.business.shop import ShopUnavailable
-from memory.snapshot import load_snapshot
+from nodes.answers.reports import report
 from nodes.dialogue.records import Asked
-from nodes.dialogue.reporting import report
-from nodes.language.topics import Topic
 from nodes.state import State
-from nodes.tasks.forget import forget
-from nodes.tasks.withdraw import withdraw
 from nodes.turn import Turn
 
 
@@ -18,7 +16,8 @@ def settle_action(state: State, turn: Turn) -> State:
         _agree(turn, turn.proposal)
     else:
         task = turn.dialogue.tasks.pop(0)
-        (forget if task.topic == Topic.FORGET else withdraw)(turn, task)
+        if carry_out := turn.services.tasks[task.topic].on_yes:
+            carry_out(turn, task)
     turn.plan.advance = turn.dialogue.task is not None and turn.draft.asked.awaiting is None and not turn.erased
     return State(pending_action=turn.proposal.public() if turn.proposal else None)
 
@@ -48,7 +47,6 @@ def _agree(turn: Turn, proposal: Action) -> None:
 
 
 def _reload(turn: Turn) -> None:
-    with turn.services.database.connection() as conn:
-        fresh = load_snapshot(conn, turn.session_id, None)
-    turn.rows.orders, turn.rows.actions, turn.rows.cases = fresh.orders, fresh.actions, fresh.cases
-    turn.variants_by_order.clear()
+    turn.books.reload()
+    rows = turn.rows
+    turn.scene = replace(turn.scene, orders=tuple(rows.orders), actions=tuple(rows.actions), cases=tuple(rows.cases))

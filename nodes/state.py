@@ -27,8 +27,9 @@ class State(TypedDict, total=False):
     profile: dict[str, str]
     summary: str
     pins: list[dict[str, str]]
-    # How the last message was read.
+    # The last message's commands, and what the policy made of them.
     reading: Json
+    plan: Json
     task: Json | None
     selected_order: str | None
     pending_action: Json | None

@@ -1,4 +1,4 @@
-"""One turn's working set: what came in, what the rows say, and what will be said and stored.
+"""One turn's working set: what came in, and what will be said and stored.
 
 It travels beside the graph's state and is never checkpointed.
 """
@@ -7,36 +7,29 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Literal
 from uuid import uuid4
 
-from langchain_core.messages import AIMessageChunk
-from langgraph.graph.message import push_message
-
-from memory.business.actions import Action, actions_on, lapse_proposal
-from memory.business.assessment import Ledger
-from memory.business.cases import Case, return_of
-from memory.business.catalogue import Variants, variants_of
-from memory.business.orders import get_order
+from memory.business.actions import Action, lapse_proposal
+from memory.business.cases import Case
 from memory.business.records import Order
-from memory.business.tickets import Cause
-from memory.customer.facts import Fact, NewFact
+from memory.customer.facts import NewFact
 from memory.db.database import Connection
 from memory.db.fence import Fence
 from memory.errors import InvalidInput
 from memory.session.pins import Pin, PinKind, with_pins
-from memory.session.sessions import list_sessions
-from memory.snapshot import RECENT_MATTERS, Snapshot
-from memory.text.normalize import Language
-from nodes.dialogue.reading import Reading
-from nodes.dialogue.records import Asked, Awaiting, Dialogue, Task
+from memory.snapshot import Snapshot
+from nodes.books import Books
+from nodes.dialogue.commands import Reading
+from nodes.dialogue.plan import Plan
+from nodes.dialogue.records import Awaiting, Dialogue, Matter
+from nodes.dialogue.scene import Scene
 from nodes.model import TurnModel
 from nodes.replies.voice import Voice
 from nodes.reply import Draft
 from nodes.services import Services
 
-# Customer ids that start so are visitors who have not signed in. No order is ever theirs.
-GUEST_PREFIX = "guest:"
-EARLIER_SESSIONS = 8
+GRIEVANCES_KEPT = 10
 
 
 @dataclass(frozen=True)
@@ -52,18 +45,6 @@ class Incoming:
     attachments: tuple[str, ...] = ()
     # The message held something that was not read, such as an image's URL or a PDF.
     unread_blocks: bool = False
-
-
-@dataclass
-class Plan:
-    """What route_intent decided. The nodes take their parts of it in this order."""
-
-    questions: list[Task] = field(default_factory=list)
-    settle: bool = False
-    advance: bool = False
-    # The task only comes back after a digression; the message did nothing to it.
-    reminds: bool = False
-    handoff: Cause | None = None
 
 
 @dataclass
@@ -83,41 +64,29 @@ class Turn:
     store: Callable[[Connection], None] | None = None
 
     plan: Plan = field(default_factory=Plan)
+    reading: Reading = field(default_factory=Reading)
     draft: Draft = field(default_factory=Draft)
     path: list[str] = field(default_factory=list)
     # Committed by writeback, together with the transcript.
     writes: list[Callable[[Connection], object]] = field(default_factory=list)
-    learnt: list[NewFact] = field(default_factory=list)
+    # The actions and cases that the reply has reported, and the case that this turn filed or added to.
     told: set[str] = field(default_factory=set)
-    # What the next turn may still correct or answer; the dialogue's own are the last turn's.
-    parked: Task | None = None
-    question: Task | None = None
-    loose_address: str | None = None
+    filed: Case | None = None
     erased: bool = False
 
-    # Set by load_profile.
-    now: datetime = field(init=False)
+    # Set by load_profile. The scene is how things stood when the message arrived; the rest changes as the turn goes.
+    loaded: Books | None = field(init=False, default=None)
+    scene: Scene = field(init=False)
     dialogue: Dialogue = field(init=False)
-    last: Asked = field(init=False)
     pins: list[Pin] = field(init=False)
     proposal: Action | None = field(init=False)
-    language: Language = field(init=False)
+    now: datetime = field(init=False)
+    # The session is new, or was left idle.
     returning: bool = field(init=False)
-    orders_are_current: bool = field(init=False)
-    loaded: Snapshot | None = field(init=False, default=None)
-    # Set by route_intent.
-    reading: Reading = field(init=False)
-
-    looked_up: set[str] = field(default_factory=set)
-    variants_by_order: dict[str, Variants] = field(default_factory=dict)
 
     @property
     def user_id(self) -> str:
         return self.fence.user_id
-
-    @property
-    def is_guest(self) -> bool:
-        return self.user_id.startswith(GUEST_PREFIX)
 
     @property
     def message(self) -> Incoming:
@@ -126,94 +95,32 @@ class Turn:
         return self.incoming
 
     @property
-    def rows(self) -> Snapshot:
+    def books(self) -> Books:
         if self.loaded is None:
             raise InvalidInput("a turn cannot start half-way: send the message again")
         return self.loaded
 
     @property
+    def rows(self) -> Snapshot:
+        return self.books.rows
+
+    @property
+    def voice(self) -> Voice:
+        return self.books.voice
+
+    @property
     def answer_id(self) -> str:
         return f"{self.message.id}:reply"
-
-    @property
-    def is_held(self) -> bool:
-        return self.rows.ticket is not None and self.rows.ticket.holds_session(self.now)
-
-    @property
-    def crossed_last_reply(self) -> bool:
-        """The last reply was written after this message arrived, so the message cannot be an answer to it."""
-        return self.rows.session.turns != self.arrived_after
-
-    @property
-    def was_interrupted(self) -> bool:
-        """Staff or the shop have written in this session since the last reply."""
-        return any(message.turn == self.rows.session.turns for message in self.rows.interjections)
-
-    @cached_property
-    def voice(self) -> Voice:
-        return self.services.replies.voice(self.language, self.services.clock, self.rows.session.turns)
 
     @cached_property
     def model(self) -> TurnModel:
         session = self.rows.session.model_copy(update={"pins": self.pins})
-        return self.services.assistant.for_turn(session, self.rows.facts, self.language)
-
-    @cached_property
-    def earlier(self) -> list[Dialogue]:
-        """How the customer's other sessions were left, latest first."""
-        with self.services.database.connection() as conn:
-            sessions = list_sessions(conn, self.user_id, EARLIER_SESSIONS)
-        return [Dialogue.model_validate(session.dialogue) for session in sessions if session.id != self.session_id]
-
-    def fact(self, key: str) -> Fact | NewFact | None:
-        known = (*reversed(self.learnt), *self.rows.facts)
-        return next((fact if fact.value else None for fact in known if fact.label == key), None)
+        return self.services.assistant.for_turn(session, self.rows.facts, self.voice.language)
 
     def learn(self, fact: NewFact) -> None:
-        known = self.fact(fact.label)
+        known = self.books.fact(fact.label)
         if known is None or known.value != fact.value:
-            self.learnt.append(fact)
-
-    def order(self, order_id: str | None) -> Order | None:
-        """One of this customer's orders. A stranger's looks exactly like one that does not exist."""
-        if order_id is None or self.is_guest:
-            return None
-        if recent := next((order for order in self.rows.orders if order.order_id == order_id), None):
-            return recent
-        with self.services.database.connection() as conn:
-            order = get_order(conn, order_id)
-        if order is None or order.user_id != self.user_id:
-            return None
-        self.rows.orders.append(order)
-        return order
-
-    def variants(self, order: Order) -> Variants:
-        if order.order_id not in self.variants_by_order:
-            with self.services.database.connection() as conn:
-                self.variants_by_order[order.order_id] = variants_of(conn, order)
-        return self.variants_by_order[order.order_id]
-
-    def ledger(self, order: Order, *, with_catalogue: bool = True) -> Ledger:
-        self.load_actions_on([order.order_id])
-        actions = [action for action in self.rows.actions if action.order_id == order.order_id]
-        variants = self.variants(order) if with_catalogue else {}
-        return Ledger(order, actions, variants, self.services.policy, self.services.clock)
-
-    def load_actions_on(self, order_ids: list[str]) -> None:
-        """Add those that are too old to be in the snapshot."""
-        if len(self.rows.actions) >= RECENT_MATTERS:
-            with self.services.database.connection() as conn:
-                older = [action for action in actions_on(conn, order_ids) if self.action(action.id) is None]
-                known = {case.id for case in self.rows.cases}
-                returns = filter(None, (return_of(conn, action.id) for action in older))
-                self.rows.cases += [case for case in returns if case.id not in known]
-            self.rows.actions += reversed(older)
-
-    def action(self, action_id: str | None) -> Action | None:
-        return next((action for action in self.rows.actions if action.id == action_id), None)
-
-    def return_of(self, action: Action) -> Case | None:
-        return next((case for case in self.rows.cases if case.action_id == action.id), None)
+            self.books.learnt.append(fact)
 
     def select(self, order: Order, lines: Iterable[str] = ()) -> None:
         dialogue, named = self.dialogue, list(lines)
@@ -223,15 +130,23 @@ class Turn:
         dialogue.first_order = dialogue.first_order or order.order_id
         self.pin("order_id", order.order_id)
 
+    def note_grievance(self, matter: Matter) -> None:
+        """Keep the matter's reason, so that no later task about the same goods asks for it."""
+        if matter.reason is None or matter.not_found:
+            return
+        lines = matter.reason.lines or matter.lines
+        grievance = matter.reason.model_copy(update={"order_id": matter.order_id, "lines": lines})
+        others = [old for old in self.dialogue.grievances if old.order_id is not None and old.text != grievance.text]
+        self.dialogue.grievances = [*others, grievance][-GRIEVANCES_KEPT:]
+        self.pin("reason", grievance.text)
+
     def pin(self, kind: PinKind, value: str) -> None:
         self.pins = with_pins(self.pins, [Pin(kind=kind, value=value)])
 
-    def close_proposal(self, *, declined: bool = False) -> None:
+    def close_proposal(self, status: Literal["lapsed", "declined"] = "lapsed") -> None:
         if self.proposal is not None:
             self.proposal = None
-            self.writes.append(
-                lambda conn: lapse_proposal(conn, self.session_id, self.now, "declined" if declined else "lapsed")
-            )
+            self.writes.append(lambda conn: lapse_proposal(conn, self.session_id, self.now, status))
 
     def say(self, key: str, /, **values: object) -> None:
         self.draft.parts.append(self.voice(key, **values))
@@ -239,8 +154,9 @@ class Turn:
         self.draft.varies |= len(self.voice.catalogue[key]) > 1
 
     def say_text(self, text: str) -> None:
-        self.draft.parts.append(text)
-        self.draft.gist.append(text)
+        if text:
+            self.draft.parts.append(text)
+            self.draft.gist.append(text)
 
     def ask(self, awaiting: Awaiting, key: str, /, **values: object) -> None:
         self.say(key, **values)
@@ -251,14 +167,17 @@ class Turn:
             self.say("staff.offer")
             self.draft.asked.offer = "staff"
 
-    def stream(self, text: str) -> None:
-        """Send text to whoever listens, as it is written."""
-        self.draft.streamed += text
-        if self.on_text:
-            self.on_text(text)
-
-    def stream_from_model(self, text: str) -> None:
-        if not self.draft.streamed and self.draft.parts:
-            text = f"{self.draft.text}\n{text}"
-        self.stream(text)
-        push_message(AIMessageChunk(content=text, id=self.answer_id), state_key=None)
+    def offer(self, subject: str, about: Matter) -> bool:
+        """Offer a request for staff about this matter. False if the shop has no such request, or has it open."""
+        kind = self.scene.policy.requests.get(subject)
+        is_filed = any(
+            (case.subject, case.order_id) == (subject, about.order_id) for case in self.scene.open_requests()
+        )
+        if kind is None or not kind.is_on or is_filed or self.books.is_guest or self.dialogue.task not in (None, about):
+            return False
+        own = f"offer.{subject}"
+        self.ask(
+            "confirmation", own if self.voice.knows(own) else "offer.any", request=kind.name_in(self.voice.language)
+        )
+        self.draft.asked.offered = about.model_copy(update={"topic": subject, "awaiting": None, "stalls": 0})
+        return True

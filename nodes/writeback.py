@@ -8,9 +8,9 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from memory.customer.facts import Key, NewFact
 from memory.db.database import Connection
 from memory.session.transcript import FinishedTurn, save_reply, save_turn
-from nodes.dialogue.finishing import finish_reply
+from nodes.answers.finishing import finish_reply
 from nodes.dialogue.records import Dialogue
-from nodes.language.topics import Intent, Topic
+from nodes.dialogue.scene import Intent
 from nodes.reply import Reply
 from nodes.services import Services
 from nodes.state import State
@@ -43,7 +43,7 @@ def first_reply(services: Services, stored: dict[str, Any]) -> Reply:
 def _keep_only_the_message_id(turn: Turn, reply: Reply) -> None:
     """So that a retry of the yes starts no new history. Not even the answer's words are stored."""
     if turn.message.message_id:
-        stored = reply.model_dump(mode="json", exclude={"answer"}) | {_ERASED_IN: turn.language}
+        stored = reply.model_dump(mode="json", exclude={"answer"}) | {_ERASED_IN: turn.voice.language}
         with turn.services.database.connection() as conn:
             save_reply(conn, turn.session_id, turn.message.message_id, stored, turn.now)
 
@@ -67,16 +67,14 @@ def _reply(turn: Turn) -> Reply:
 
 def _intent(turn: Turn) -> Intent:
     """What was asked for: a reading too unsure to act on is still the best guess at that."""
-    reading = turn.reading
-    unsure = reading.taken_as in (Topic.UNRELATED, Topic.COMPLAINT) and not reading.sure
-    return reading.topic.intent if unsure else reading.taken_as.intent
+    guesses = [guess for question in turn.plan.questions[:1] for guess in question.guesses]
+    return turn.scene.skill(guesses[0] if guesses else turn.plan.topic).intent
 
 
 def _commit(turn: Turn, reply: Reply) -> None:
     dialogue, draft = turn.dialogue, turn.draft
-    dialogue.asked, dialogue.parked, dialogue.question = draft.asked, turn.parked, turn.question
-    dialogue.loose_address = turn.loose_address
-    if order := turn.order(dialogue.selected_order):
+    dialogue.asked = draft.asked.model_copy(update={"choices": [choice.message for choice in draft.choices]})
+    if order := turn.books.order(dialogue.selected_order):
         value = " ".join([order.order_id, *(line.title for line in order.lines[:3])])
         turn.learn(NewFact(key=Key.LAST_ORDER, value=value, memory_type="order", source="derived"))
     calls = turn.model.calls if turn.services.assistant.has_model else []
@@ -84,14 +82,14 @@ def _commit(turn: Turn, reply: Reply) -> None:
         session_id=turn.session_id,
         question_id=turn.message.id,
         question=turn.message.text,
-        topic=turn.reading.taken_as.value,
+        topic=turn.plan.topic,
         unanswered=draft.unanswered,
         answer_id=turn.answer_id,
         answer=reply.answer,
-        language=turn.language,
+        language=turn.voice.language,
         dialogue=dialogue.model_dump(mode="json", exclude_defaults=True),
         pins=None if turn.pins == turn.rows.session.pins else [pin.model_dump() for pin in turn.pins],
-        facts=turn.learnt,
+        facts=turn.books.learnt,
         trace={"path": turn.path, "reading": turn.reading.view(), "calls": [call.model_dump() for call in calls]},
         tokens=sum(call.tokens for call in calls),
         message_id=turn.message.message_id,
@@ -118,13 +116,10 @@ def _view(state: State, turn: Turn, reply: Reply) -> State:
     )
     if (pins := [pin.model_dump() for pin in turn.pins]) != state.get("pins"):
         view["pins"] = pins
-    streamed = turn.draft.streamed
-    # After a model broke off, what was streamed is not the answer, which then comes as a message of its own.
-    continues = reply.answer.startswith(streamed)
-    if rest := reply.answer[len(streamed) :] if continues else f"\n{reply.answer}":
-        turn.stream_from_model(rest) if streamed and continues else turn.stream(rest)
-    view["messages"] = [AIMessage(reply.answer, id=turn.answer_id if continues else f"{turn.answer_id}:local")]
+    if turn.on_text and reply.answer:
+        turn.on_text(reply.answer)
+    view["messages"] = [AIMessage(reply.answer, id=turn.answer_id)]
     if turn.erased:
         view["messages"].insert(0, RemoveMessage(REMOVE_ALL_MESSAGES))  # type: ignore[arg-type]
-        view |= State(profile={}, summary="", reading={})
+        view |= State(profile={}, summary="", reading={}, plan={})
     return view

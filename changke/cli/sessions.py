@@ -54,7 +54,7 @@ def show(session_id: SessionId, demo: Demo = False, as_json: Json = False) -> No
     state = {
         "user_id": session.user_id,
         "selected_order": dialogue.selected_order,
-        "task": dialogue.task and dialogue.task.topic.value,
+        "task": dialogue.task and dialogue.task.topic,
         "awaiting": dialogue.asked.awaiting,
         "pending_action": proposal and proposal.public(),
         "summary": session.summary,

@@ -14,7 +14,16 @@ from memory.session.beginnings import where_it_began
 
 TicketStatus = Literal["waiting", "claimed", "resolved"]
 Cause = Literal[
-    "person", "manager", "formal_complaint", "regulator", "chargeback", "injury", "stalled", "conflict", "failed_action"
+    "person",
+    "manager",
+    "formal_complaint",
+    "regulator",
+    "chargeback",
+    "injury",
+    "hazard",
+    "stalled",
+    "conflict",
+    "failed_action",
 ]
 
 PRIORITY: dict[Cause, int] = {
@@ -27,6 +36,7 @@ PRIORITY: dict[Cause, int] = {
     "regulator": 2,
     "chargeback": 2,
     "injury": 3,
+    "hazard": 3,
 }
 
 _QUEUE_ORDER = "priority DESC, created_at, id"

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from memory.clock import Clock
 from memory.customer.search_pool import RECENT_MESSAGES, Pool
@@ -26,6 +26,7 @@ class Hit(BaseModel, frozen=True):
     name: str | None = None
     """The speaker's, where the message has one."""
     turn: int
+    topic: str | None = Field(default=None, exclude=True)
 
 
 def search_messages(
@@ -52,7 +53,7 @@ def search_messages(
         order = np.lexsort((np.array([-candidate.id for candidate in candidates]), -scores.round(6)))[:k]
         best = {candidates[row].id: float(scores[row]) for row in order if np.isfinite(scores[row])}
         rows = conn.execute(
-            """SELECT public_id AS id, text, score, session_id, at, role, name, turn
+            """SELECT public_id AS id, text, score, session_id, at, role, name, turn, topic
                FROM unnest(%s::bigint[], %s::float8[]) WITH ORDINALITY AS best (id, score, place)
                JOIN messages USING (id) ORDER BY place""",
             (list(best), list(best.values())),

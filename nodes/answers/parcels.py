@@ -6,14 +6,14 @@ from typing import Literal
 
 from memory.business.cases import Case, open_case
 from memory.business.records import Order
-from memory.text.masking import mask_address, mask_phone
-from nodes.answers.knowledge import quote_knowledge
-from nodes.dialogue.choosing import MOST_LISTED, order_for
-from nodes.dialogue.records import Task
-from nodes.dialogue.reporting import heard, report, report_case
-from nodes.language.slots import OrderAspect, order_aspects
-from nodes.language.topics import Topic
-from nodes.replies.orders import order_choice, order_list, order_status
+from nodes.answers.documents import quote_documents
+from nodes.answers.kinds import AnswerKind
+from nodes.answers.reports import heard, report, report_case
+from nodes.dialogue.records import Matter
+from nodes.dialogue.scene import Scene
+from nodes.replies.orders import order_status, tracking_text
+from nodes.tasks.goods import order_of
+from nodes.tasks.running import tell
 from nodes.turn import Turn
 
 LONGEST_NOTE = 500
@@ -32,45 +32,63 @@ class Wait:
         return self.hours is not None and self.hours > self.limit
 
 
-def parcel(turn: Turn, task: Task) -> None:
-    aspects = {aspect for text in task.words for aspect in order_aspects(text)}
-    if "all_orders" in aspects and turn.rows.orders and task.order_id is None:
-        _list_orders(turn)
-        return
+def parcel(turn: Turn, question: Matter) -> None:
+    """Give the order's status, and pass it to staff if the customer says that it is late or lost."""
     # Before buying, "when do you ship?" is a question about the rules.
-    before_buying = not turn.rows.orders and not task.not_found and task.topic != Topic.ORDER_DETAILS
-    if before_buying and not turn.reading.has("names_own_order") and quote_knowledge(turn, task.text):
+    if not turn.scene.orders and not question.not_found and quote_documents(turn, question.text):
         return
-    if (order := order_for(turn, task)) is None:
+    if not isinstance(order := order_of(question, turn.scene, turn.books), Order):
+        tell(turn, question, order)
         return
-    if task.topic == Topic.ORDER_DETAILS and not aspects & {"tracking_number", "carrier", "arrival", "dispatch"}:
-        _details(turn, order, aspects)
+    turn.select(order, question.lines)
+    turn.dialogue.matter = question.topic
+    asks_who_will_carry_it = (
+        question.aspects == ["carrier"] and not order.carrier and order.status in ("unpaid", "paid")
+    )
+    if asks_who_will_carry_it and quote_documents(turn, question.text):
         return
-    asks_who_will_carry_it = aspects == {"carrier"} and not order.carrier and order.status in ("unpaid", "paid")
-    if asks_who_will_carry_it and quote_knowledge(turn, task.text):
-        return
-    turn.say_text(order_status(turn.voice, order))
+    is_repeat = _give_status(turn, question, order)
     wait = _wait(turn, order)
-    if task.topic in (Topic.CHASE, Topic.NOT_RECEIVED):
-        _chase(turn, task, order, wait)
-        return
-    if task.topic == Topic.DELIVERY_WISH and wait:
-        turn.say("status.wish")
-    elif case := _open_case(turn, order):
+    if question.topic in ("chase", "not_received"):
+        _pass_on(turn, question, order, wait)
+    elif question.topic == "delivery_wish" and wait:
+        if not turn.offer("order_note", question):
+            turn.say("status.wish")
+    else:
+        _add_what_is_known(turn, question, order, wait)
+    if is_repeat and not turn.draft.parts:
+        turn.say("status.unchanged", order=order.order_id)
+        turn.offer_staff()
+
+
+def _give_status(turn: Turn, question: Matter, order: Order) -> bool:
+    """A status that was given a moment ago is not given again. Returns whether that is so."""
+    status = order_status(turn.voice, order)
+    is_repeat = turn.scene.asked.status == status
+    turn.draft.asked.status = status
+    if not is_repeat:
+        turn.say_text(status)
+    elif {"tracking_number", "carrier"} & set(question.aspects):
+        turn.say_text(tracking_text(turn.voice, order) or turn.voice("order.not_recorded"))
+    return is_repeat
+
+
+def _add_what_is_known(turn: Turn, question: Matter, order: Order, wait: Wait | None) -> None:
+    if case := _open_case(turn, order):
         report_case(turn, case)
     elif wait and wait.is_late:
         turn.say_text(turn.voice.sentences(_lateness(turn, wait), turn.voice("parcel.can_chase")))
     elif wait and order.status == "paid":
         turn.say("status.dispatch_rule", hours=wait.limit)
-    elif wait and "arrival" in aspects:
+    elif wait and "arrival" in question.aspects:
         turn.say("status.no_date")
     elif under_way := [a for a in turn.rows.actions if a.order_id == order.order_id and a.is_live and not a.address]:
         report(turn, under_way[0])
 
 
-def _chase(turn: Turn, task: Task, order: Order, wait: Wait | None) -> None:
+def _pass_on(turn: Turn, question: Matter, order: Order, wait: Wait | None) -> None:
     case = _open_case(turn, order)
-    if order.status == "delivered" and (task.topic == Topic.NOT_RECEIVED or turn.reading.has("not_arrived")):
+    if order.status == "delivered" and question.topic == "not_received":
         subject, said = "not_received", turn.voice("parcel.not_received")
     elif wait is None:
         return
@@ -85,12 +103,13 @@ def _chase(turn: Turn, task: Task, order: Order, wait: Wait | None) -> None:
         kind="parcel",
         order_id=order.order_id,
         subject=subject,
-        note="\n".join(task.words)[:LONGEST_NOTE],
+        note="\n".join(question.words)[:LONGEST_NOTE],
         due_at=turn.now + timedelta(hours=turn.services.policy.parcels.due_hours),
         created_at=turn.now,
         updated_at=turn.now,
     )
     turn.writes.append(lambda conn: open_case(conn, chased))
+    turn.filed = case or chased
     if case is None:
         turn.say_text(turn.voice.sentences(said, turn.voice("parcel.passed_on")))
         return
@@ -117,23 +136,26 @@ def _open_case(turn: Turn, order: Order) -> Case | None:
     return next((c for c in turn.rows.cases if c.kind == "parcel" and c.is_open and c.order_id == order.order_id), None)
 
 
-def _details(turn: Turn, order: Order, aspects: set[OrderAspect]) -> None:
-    voice = turn.voice
-    amount = voice.money(order.total_paid, order.currency)
-    goods, state = voice.goods(order.lines), voice(f"state.{order.status}")
-    turn.say("order.contents", order=order.order_id, state=state, goods=goods, amount=amount)
-    if "address" in aspects and order.address:
-        turn.say("order.address", address=mask_address(order.address))
-    if "phone" in aspects and order.phone:
-        turn.say("order.phone", phone=mask_phone(order.phone))
-    if ("address" in aspects and not order.address) or ("phone" in aspects and not order.phone):
-        turn.say("order.not_recorded")
-    if order.status == "shipped" and not aspects:
-        turn.say_text(order_status(voice, order))
+def _is_awaited(question: Matter, order: Order, scene: Scene) -> bool:
+    """Asking when it ships points at an unshipped order, and asking after a parcel at one that has left."""
+    if "dispatch" in question.aspects:
+        return order.status == "paid"
+    has_left = {"parcel", "tracking_number", "carrier"} & set(question.aspects)
+    if has_left and any(other.status == "shipped" for other in scene.orders):
+        return order.status == "shipped"
+    return order.status in ("paid", "shipped")
 
 
-def _list_orders(turn: Turn) -> None:
-    turn.draft.choices = [order_choice(turn.voice, order) for order in turn.rows.orders[: 2 * MOST_LISTED]]
-    turn.say("order.all")
-    turn.say_text(order_list(turn.voice, turn.draft.choices))
-    turn.dialogue.listed = [choice.message for choice in turn.draft.choices]
+def _has_left(question: Matter, order: Order, scene: Scene) -> bool:
+    return order.status in ("shipped", "delivered")
+
+
+KINDS = [
+    AnswerKind(name=name, description=about, intent="order_status", slots=("order", "items"), suits=suits, reply=parcel)
+    for name, about, suits in (
+        ("track", "where or when", _is_awaited),
+        ("chase", "it is late, hurry it", _is_awaited),
+        ("not_received", "shown as delivered, or lost", _has_left),
+        ("delivery_wish", "", _is_awaited),
+    )
+]

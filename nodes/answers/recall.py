@@ -3,15 +3,13 @@
 from itertools import takewhile
 
 from memory.customer.facts import Key
-from memory.customer.search import search_messages
+from memory.customer.search import Hit, search_messages
 from memory.session.transcript import latest_staff_messages
 from memory.text.masking import mask
 from memory.text.terms import terms
-from nodes.answers.knowledge import say_by_model
-from nodes.dialogue.records import Task
-from nodes.dialogue.reporting import report_case
-from nodes.language.statements import asked_facts
-from nodes.language.topics import Topic
+from nodes.answers.kinds import AnswerKind, Excerpt
+from nodes.answers.reports import report_case
+from nodes.dialogue.records import Matter
 from nodes.replies.facts import fact_entries, fact_name
 from nodes.turn import Turn
 
@@ -21,35 +19,44 @@ HITS_READ = 6
 LONGEST_QUOTE = 200
 
 
-def statement(turn: Turn, task: Task) -> None:
-    stated = [fact for fact in turn.reading.facts if not fact.retracts]
+def statement(turn: Turn, message: Matter) -> None:
+    stated = [fact for fact in turn.plan.facts if not fact.retracts]
     if not stated:
-        turn.say("memory.retracted" if turn.reading.facts else "memory.nothing_noted")
+        turn.say("memory.retracted" if turn.plan.facts else "memory.nothing_noted")
         return
     turn.draft.asked.fact_keys = [fact.label for fact in stated]
-    entries = fact_entries(turn.voice, turn.services.policy, stated)
+    entries = fact_entries(turn.voice, turn.scene.policy, stated)
     turn.say("memory.noted", facts=turn.voice("format.separator").join(entries))
-    unshipped = any(order.status in ("unpaid", "paid") for order in turn.rows.orders)
+    unshipped = any(order.status in ("unpaid", "paid") for order in turn.scene.orders)
     if unshipped and any(fact.key == Key.ADDRESS for fact in stated):
         turn.say("memory.address_applies")
 
 
-def recall(turn: Turn, task: Task) -> None:
-    voice, policy = turn.voice, turn.services.policy
-    keys = turn.draft.asked.fact_keys = asked_facts(task.text)
-    if known := [fact for fact in map(turn.fact, keys) if fact]:
+def recall(turn: Turn, question: Matter) -> None:
+    voice, policy = turn.voice, turn.scene.policy
+    keys = turn.draft.asked.fact_keys = question.fact_keys
+    if known := [fact for fact in map(turn.books.fact, keys) if fact]:
         turn.say("memory.known", facts=voice("format.separator").join(fact_entries(voice, policy, known)))
     elif keys:
         turn.say("memory.unknown", names=voice.series(fact_name(voice, policy, key) for key in keys))
-    elif _from_pins(turn):
+    elif _from_pins(turn, question):
         return
-    elif turn.reading.has("all_that_is_known"):
+    elif "everything" in question.aspects:
         _everything(turn)
-    elif not _from_conversations(turn, task.text):
+    elif not _from_conversations(turn, question.text):
         turn.say("memory.not_said")
 
 
-def recall_promise(turn: Turn, task: Task) -> None:
+def what_was_said(turn: Turn, question: Matter) -> list[Excerpt] | None:
+    """Past messages and grievances, for a model. A fact that is on record needs none."""
+    if any(map(turn.books.fact, question.fact_keys)) or "everything" in question.aspects:
+        return None
+    said = [f"{turn.services.clock.day_of(hit.at)} {hit.role}: {hit.text}" for hit in _hits(turn, question.text)]
+    grievances = [grievance for dialogue in (turn.dialogue, *turn.scene.earlier) for grievance in dialogue.grievances]
+    return [Excerpt(text) for text in (*said, *(f"complained: {grievance.text}" for grievance in grievances))] or None
+
+
+def recall_promise(turn: Turn, question: Matter) -> None:
     promises = [case for case in turn.rows.cases if case.kind == "promise" and case.note]
     open_promises = [case for case in promises if case.is_open]
     for case in open_promises[:MOST_PROMISES]:
@@ -80,19 +87,19 @@ def _everything(turn: Turn) -> None:
         turn.say("memory.nothing")
         return
     turn.say("memory.all")
-    for entry in fact_entries(turn.voice, turn.services.policy, facts[:MOST_FACTS]):
+    for entry in fact_entries(turn.voice, turn.scene.policy, facts[:MOST_FACTS]):
         turn.say("memory.line", fact=entry)
     turn.say("memory.can_forget")
 
 
-def _from_pins(turn: Turn) -> bool:
+def _from_pins(turn: Turn, question: Matter) -> bool:
     reasons = [pin.value for pin in turn.pins if pin.kind == "reason"] or [
         action.reason for action in reversed(turn.rows.actions) if action.reason
     ]
-    orders = [pin.value for pin in turn.pins if pin.kind == "order_id"]
-    if reasons and turn.reading.has("recalls_reason"):
+    orders = [pin.value for pin in turn.pins if pin.kind in ("order_id", "unknown_order_id")]
+    if reasons and "reason" in question.aspects:
         turn.say("memory.reason", reason=mask(reasons[-1]))
-    elif orders and turn.reading.has("recalls_order_id"):
+    elif orders and "order_id" in question.aspects:
         turn.say("memory.orders", orders=turn.voice.series(orders))
     else:
         return False
@@ -100,19 +107,30 @@ def _from_pins(turn: Turn) -> bool:
 
 
 def _from_conversations(turn: Turn, question: str) -> bool:
-    services = turn.services
-    hits = search_messages(services.database, services.embedder, services.clock, turn.user_id, question, HITS_READ)
-    # An earlier asking of the same question is no answer to it.
-    said = [
-        hit
-        for hit in hits
-        if hit.role != "assistant" and services.reader.read(hit.text).requests[0].topic != Topic.RECALL
-    ]
-    if said and say_by_model(turn, question, [f"{hit.at:%Y-%m-%d} {hit.role}: {hit.text}" for hit in said]):
-        return True
     asked = {term for term in terms(question) if len(term) > 1}
-    if (hit := next((hit for hit in said if asked.intersection(terms(hit.text))), None)) is None:
+    if (hit := next((hit for hit in _hits(turn, question) if asked.intersection(terms(hit.text))), None)) is None:
         return False
     key = "memory.said" if hit.role == "user" else "memory.promised"
     turn.say(key, day=turn.voice.day(hit.at), text=mask(hit.text)[:LONGEST_QUOTE])
     return True
+
+
+def _hits(turn: Turn, question: str) -> list[Hit]:
+    services = turn.services
+    hits = search_messages(services.database, services.embedder, services.clock, turn.user_id, question, HITS_READ)
+    # An earlier asking of the same question is no answer to it.
+    return [hit for hit in hits if hit.role != "assistant" and hit.topic != "recall"]
+
+
+KINDS = [
+    AnswerKind(name="statement", reply=statement),
+    AnswerKind(
+        name="recall",
+        description="what they said before, or what is remembered (keys)",
+        intent="recall",
+        slots=("fact_keys",),
+        reply=recall,
+        material=what_was_said,
+    ),
+    AnswerKind(name="recall_promise", description="what staff said", intent="recall", reply=recall_promise),
+]

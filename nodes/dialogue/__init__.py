@@ -1,1 +1,1 @@
-"""How a conversation moves: what is under way, what a message does to it, and what is still missing."""
+"""Commands, the scene and the policy: what a message does to a conversation, with no words and no I/O."""

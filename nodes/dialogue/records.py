@@ -1,89 +1,54 @@
 """Where a conversation stands between turns. Kept as JSON in the session's row, so this is a stored format."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-from memory.business.actions import ActionKind
-from nodes.language.topics import Topic
+from nodes.dialogue.slots import Aspect, Grievance, Slots
 
 Awaiting = Literal["order", "item", "reason", "variant", "address", "detail", "confirmation", "intent"]
 
-ACTION_KINDS: dict[Topic, ActionKind] = {
-    Topic.REFUND: "refund",
-    Topic.EXCHANGE: "exchange",
-    Topic.CANCEL: "cancel_order",
-    Topic.CHANGE_ADDRESS: "change_address",
-}
-# Tasks that change something. They outlast a digression; any other task is a question, and lasts one turn.
-CHANGES = frozenset({*ACTION_KINDS, Topic.SERVICE_REQUEST, Topic.WITHDRAW, Topic.FORGET})
-ABOUT_GOODS = frozenset({Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL, Topic.COMPLAINT})
-ABOUT_A_PARCEL = frozenset({Topic.TRACK, Topic.CHASE, Topic.NOT_RECEIVED, Topic.ORDER_DETAILS, Topic.DELIVERY_WISH})
-ABOUT_A_REQUEST = frozenset({Topic.REFUND_PROGRESS, Topic.EXCHANGE_PROGRESS, Topic.RETURN_HOW, Topic.RETURN_SENT})
-ABOUT_AN_ORDER = ABOUT_GOODS | ABOUT_A_PARCEL | ABOUT_A_REQUEST | (CHANGES - {Topic.FORGET})
-SOCIAL = frozenset({Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE, Topic.SMALL_TALK})
+# Customers say these two for each other.
+UNDOING = frozenset({"refund", "cancel"})
+# One of these can take another's place, for the same goods and the same reason.
+REMEDIES = UNDOING | {"exchange"}
+# Tasks that concern the conversation or the customer, and so are never taken up again later.
+FLEETING = frozenset({"withdraw", "forget"})
 
 
-class Pick(BaseModel):
-    line: str
-    # None means every unit that is left.
-    quantity: int | None = None
-    # For an exchange: the variants that still fit what the customer said.
-    skus: list[str] = []
-    unavailable: bool = False
+class Matter(Slots, BaseModel):
+    """A task or a question, with all that is known of it so far."""
 
-
-class Grievance(BaseModel):
-    """Why goods should go back, in the customer's words."""
-
-    text: str
-    faulty: bool = False
-    spoiled: bool = False
-    order_id: str | None = None
-    lines: list[str] = []
-
-
-class Task(BaseModel):
-    topic: Topic
+    topic: str
     started_at: datetime
-    # The customer's latest messages on it, to be read again once the order or the item is known.
+    # The customer's latest messages on it.
     words: list[str] = []
-    order_id: str | None = None
-    # Orders that fit what was said, orders that were listed to choose from, and what fitted none.
-    candidates: list[str] = []
+    aspects: list[Aspect] = []
+    # What an unclear message may have meant.
+    guesses: list[str] = []
+    # The orders that were listed to choose from.
     listed: list[str] = []
-    not_found: Literal["id", "description"] | None = None
-    picks: list[Pick] = []
-    listed_lines: list[str] = []
-    reason: Grievance | None = None
-    arrived: bool = False
-    address: str | None = None
-    tracking_number: str | None = None
-    request: str | None = None
-    details: dict[str, str] = {}
-    fact_keys: list[str] = []
     # The proposal that was last made for it, or the agreed action that it would withdraw.
     action_id: str | None = None
     # What it lacks. The customer may supply that long after it was asked for.
     awaiting: Awaiting | None = None
     stalls: int = 0
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_release_0_1(cls, stored: Any) -> Any:
+        """Release 0.1.0 stored every request for staff under one topic, with its kind beside it."""
+        if isinstance(stored, dict) and stored.get("topic") == "service_request" and stored.get("request"):
+            return stored | {"topic": stored["request"]}
+        return stored
+
     @property
     def text(self) -> str:
         return self.words[-1] if self.words else ""
 
-    def slots(self) -> tuple[object, ...]:
-        """What a correction can change."""
-        order = (self.order_id, self.candidates, self.not_found)
-        return (*order, self.picks, self.listed_lines, self.address, self.tracking_number, self.details)
-
-    def grounds(self) -> tuple[object, ...]:
-        return self.reason, self.arrived
-
-    def is_like(self, topic: Topic) -> bool:
-        """Customers say refund and cancel for each other."""
-        return topic == self.topic or {topic, self.topic} == {Topic.REFUND, Topic.CANCEL}
+    def is_like(self, topic: str) -> bool:
+        return topic == self.topic or {topic, self.topic} == UNDOING
 
 
 class Asked(BaseModel):
@@ -94,44 +59,63 @@ class Asked(BaseModel):
     # The question came after the answer to something else, so a bare "ok" may be for that answer.
     in_passing: bool = False
     offer: Literal["staff", "resume"] | None = None
+    # A request that a yes would file.
+    offered: Matter | None = None
+    # An unclear message, whose guesses were listed.
+    unclear: Matter | None = None
+    # The message that picks each entry of the list that it showed.
+    choices: list[str] = []
+    # The action or case that it reported.
     reported_id: str | None = None
+    # The status of an order, as it gave it.
+    status: str | None = None
     # Facts that it noted, recalled or lacked, so that a bare value can correct them.
     fact_keys: list[str] = []
 
 
 class Dialogue(BaseModel):
-    # The first is under way; the rest were asked for with it, and wait.
-    tasks: list[Task] = []
+    # The first is under way; the rest wait.
+    tasks: list[Matter] = []
     # A question that waits for an order or a product to be named.
-    question: Task | None = None
-    # Refused or declined by the last reply. A correction revives it; anything else drops it.
-    parked: Task | None = None
+    question: Matter | None = None
+    # Refused, declined or only priced by the last reply. A correction revives it; anything else drops it.
+    parked: Matter | None = None
     # Cut off by idleness or a handoff. It goes on only if the customer comes back to it.
-    unfinished: Task | None = None
+    unfinished: Matter | None = None
     selected_order: str | None = None
     selected_lines: list[str] = []
     # The orders that the customer was last shown on request, so that "the second one" can follow.
     listed: list[str] = []
     first_order: str | None = None
     # What was last asked about the selected order.
-    matter: Topic | None = None
-    last_topic: Topic | None = None
+    matter: str | None = None
+    last_topic: str | None = None
+    # The product last talked about, and its variant if the question was about just one.
     product_sku: str | None = None
-    # Set when the question was about one variant of that product.
     variant_sku: str | None = None
-    # The last question that the documents answered, for "and if I'm under?" to lean on.
+    # The last question that the documents answered, for a follow-up to lean on.
     rule_asked: str | None = None
     grievances: list[Grievance] = []
+    # Orders on which a change of mind was refused. A fault that is claimed only afterwards goes to staff.
+    refused: list[str] = []
+    # Orders for whose trouble a manual has been quoted.
+    explained: list[str] = []
     # An address that came in the last message, with no request to go with it yet.
     loose_address: str | None = None
     asked: Asked = Field(default_factory=Asked)
+    # A hash of the last reply's content, and how many times in a row it has been repeated.
     gist: str = ""
     repeats: int = 0
 
     @property
-    def task(self) -> Task | None:
+    def task(self) -> Matter | None:
         return self.tasks[0] if self.tasks else None
 
+    @property
+    def in_hand(self) -> Matter | None:
+        """The matter that an answer or a correction would belong to."""
+        return self.question or self.task or self.parked
+
     def set_aside(self) -> None:
-        self.unfinished = next((task for task in self.tasks if task.topic in ACTION_KINDS), self.unfinished)
+        self.unfinished = next((task for task in self.tasks if task.topic not in FLEETING), self.unfinished)
         self.tasks, self.question, self.parked = [], None, None

@@ -1,29 +1,16 @@
-"""What a message can be about. A topic is finer than the public intent, and belongs to exactly one."""
+"""What the classifier can take a message for. Most topics are the name of a task or of a kind of question."""
 
 from enum import StrEnum
-from typing import Literal
 
-Intent = Literal[
-    "order_status",
-    "refund",
-    "exchange",
-    "cancel_order",
-    "change_address",
-    "product_question",
-    "policy_question",
-    "complaint",
-    "human",
-    "recall",
-    "forget",
-    "other",
-]
+from nodes.dialogue.scene import Intent
 
 
 class Topic(StrEnum):
     TRACK = "track"  # where it is, when it ships or arrives, its tracking number
     CHASE = "chase"  # it is late or stuck, and the customer wants it hurried or looked into
     NOT_RECEIVED = "not_received"  # shown as delivered, or lost
-    ORDER_DETAILS = "order_details"  # what was bought or paid, the address or phone on it, a list of orders
+    ORDER_DETAILS = "order_details"  # what was bought or paid, or the address or phone on it
+    ORDER_LIST = "order_list"
     DELIVERY_WISH = "delivery_wish"  # a delivery time, a note for the courier, the courier's phone
     REFUND = "refund"
     REFUND_PROGRESS = "refund_progress"  # asking after a refund or return that was already requested
@@ -35,8 +22,20 @@ class Topic(StrEnum):
     CHANGE_ADDRESS = "change_address"
     PRODUCT = "product"
     POLICY = "policy"  # a question about the rules
-    SERVICE_REQUEST = "service_request"  # asking for an invoice, price protection, a missing part
+    ESTIMATE = "estimate"  # what a return, an exchange or a cancellation would come to
+    SERVICE_REQUEST = "service_request"  # asking for what the shop's policy has words for, such as an invoice
+    MISSING_PART = "missing_part"  # asking for an item or a part to be sent
+    REPAIR = "repair"
+    COMPENSATION = "compensation"
+    ORDER_NOTE = "order_note"
+    INTERCEPT = "intercept"
+    RESTOCK = "restock"
+    PAYMENT = "payment"  # asking for a payment to be looked into
+    REQUEST_PROGRESS = "request_progress"  # asking after any of those, or after a change of address
     COMPLAINT = "complaint"
+    MISSING_ITEM = "missing_item"  # the parcel came without something
+    PAYMENT_TROUBLE = "payment_trouble"  # a payment failed or was doubled
+    HAZARD = "hazard"  # smoke, fire, sparks, a shock or a swollen battery, from the customer's goods
     HUMAN = "human"
     RECALL = "recall"  # what the agent remembers, or what the customer said before
     RECALL_PROMISE = "recall_promise"  # what staff promised
@@ -49,12 +48,28 @@ class Topic(StrEnum):
     GOODBYE = "goodbye"
     ACKNOWLEDGE = "acknowledge"  # ok, 嗯, got it, a bare yes or no
     SMALL_TALK = "small_talk"
+    WHO = "who"  # what the agent is, or can do
     UNRELATED = "unrelated"  # a real question that is not about shopping here, or an attempt to instruct the agent
+    # These mean something only in the middle of a conversation.
+    FOLLOW_UP = "follow_up"  # an answer, a correction or one more of the same, on the subject in hand
+    TERMS = "terms"  # a question about the open proposal's amount or terms
+    WAIT = "wait"
+    DONT_KNOW = "dont_know"
 
     @property
     def intent(self) -> Intent:
         return _INTENTS.get(self, "other")
 
+
+ACTIONS = frozenset({Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL, Topic.CHANGE_ADDRESS})
+REQUESTS = frozenset(
+    {Topic.SERVICE_REQUEST, Topic.MISSING_PART, Topic.REPAIR, Topic.COMPENSATION}
+    | {Topic.ORDER_NOTE, Topic.INTERCEPT, Topic.RESTOCK, Topic.PAYMENT}
+)
+CHAT = frozenset({Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE, Topic.SMALL_TALK, Topic.WHO})
+PARCELS = frozenset({Topic.TRACK, Topic.CHASE, Topic.NOT_RECEIVED, Topic.ORDER_DETAILS, Topic.DELIVERY_WISH})
+PROGRESS = frozenset({Topic.REFUND_PROGRESS, Topic.EXCHANGE_PROGRESS, Topic.RETURN_HOW, Topic.RETURN_SENT})
+IN_MID_TASK = frozenset({Topic.TERMS, Topic.DONT_KNOW})
 
 _INTENTS: dict[Topic, Intent] = {
     Topic.TRACK: "order_status",
@@ -73,7 +88,13 @@ _INTENTS: dict[Topic, Intent] = {
     Topic.PRODUCT: "product_question",
     Topic.POLICY: "policy_question",
     Topic.SERVICE_REQUEST: "policy_question",
-    Topic.COMPLAINT: "complaint",
+    Topic.ORDER_LIST: "order_status",
+    Topic.ORDER_NOTE: "order_status",
+    Topic.INTERCEPT: "order_status",
+    Topic.RESTOCK: "product_question",
+    **dict.fromkeys((Topic.ESTIMATE, Topic.MISSING_PART, Topic.REPAIR, Topic.COMPENSATION), "policy_question"),
+    **dict.fromkeys((Topic.PAYMENT, Topic.PAYMENT_TROUBLE, Topic.REQUEST_PROGRESS), "policy_question"),
+    **dict.fromkeys((Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.HAZARD), "complaint"),
     Topic.HUMAN: "human",
     Topic.RECALL: "recall",
     Topic.RECALL_PROMISE: "recall",

@@ -47,8 +47,10 @@ class Assistant:
         model: ModelOptions | None,
         *,
         shop_name: str,
+        menu: str = "",
         prompts_file: Path | None = None,
     ) -> None:
+        """`menu` lists the tasks and the kinds of question, for the model that reads messages."""
         words = load_prompts(prompts_file)
         self._words, self._clock, self._context, self._counter = words, clock, context, counter
         self._answering = Prompter(
@@ -60,7 +62,7 @@ class Assistant:
         if model is not None:
             # Reading one message takes the last few turns, and no search.
             last_turns = replace(context, history="retrieval", top_k=0)
-            system_text = fill(words.understand, topics=words.topic_list())
+            system_text = fill(words.understand, menu=menu)
             understanding = Prompter(database, embedder, clock, last_turns, counter, system_text)
             self._briefs = Briefs(words, clock, self._answering, understanding)
             summariser, extractor = Summariser(words, context, counter), Extractor(words, context, counter)

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from memory.errors import BadSetting
 from memory.text.normalize import Language
 from nodes.language.patterns import load_words
-from nodes.language.topics import Topic
 
 # What the model answers when the data does not.
 NO_ANSWER = "NO_ANSWER"
@@ -29,10 +28,6 @@ class Prompts(BaseModel):
     extract_note: str
     check: str
     languages: dict[Language, str]
-    topics: dict[Topic, str]
-
-    def topic_list(self) -> str:
-        return ", ".join(f"{topic} ({self.topics[topic]})" if topic in self.topics else topic for topic in Topic)
 
 
 def load_prompts(path: Path | None = None) -> Prompts:

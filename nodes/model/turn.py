@@ -3,37 +3,32 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-
-from pydantic import BaseModel, ConfigDict
+from typing import Any
 
 from memory.clock import Clock
 from memory.context.prompt import Prompt
 from memory.context.prompter import Prompter
 from memory.customer.facts import Fact
 from memory.session.sessions import Session
-from memory.text.normalize import Language, fold
-from nodes.language.topics import Topic
-from nodes.model.calls import CallRecord, Calls, parsed
+from memory.text.normalize import Language
+from nodes.model.calls import CallRecord, Calls, Shape, parsed, without_thinking
 from nodes.model.evidence import Evidence
 from nodes.model.faults import CallFailed
 from nodes.model.prompts import NO_ANSWER, Prompts, fill
-from nodes.model.sentences import sentences
 
 _DECLINED = re.compile(NO_ANSWER.replace("_", r"\\?_"), re.IGNORECASE)
 # A fence, HTML, or a placeholder that stands for nothing.
 _TAG = re.compile(r"</?[a-z]\w*[ >]", re.IGNORECASE)
+_CITATION = re.compile(r" ?[\[【]\d{1,2}(?:, ?\d{1,2})*[\]】]")
+_SENTENCE = re.compile(r".+?(?:[。！？]|[.!?](?=\s)|$)", re.MULTILINE)
 _SHORTEST_ECHO = 10
 
 
-class ModelReading(BaseModel):
-    """What a customer's message is about."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
-
-    topic: Topic
-    order_id: str | None = None
-    product: str | None = None
-    reason: str | None = None
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    # The places of the passages that it cites.
+    cited: list[int]
 
 
 @dataclass(frozen=True)
@@ -62,50 +57,43 @@ class TurnModel:
     def calls(self) -> list[CallRecord]:
         return self._calls.records if self._calls else []
 
-    def understand(self, text: str, awaiting: str | None) -> ModelReading | None:
-        """A slot is kept only if it is in the customer's words. A reading says nothing of consent."""
+    def understand(self, text: str, scene: Sequence[str], shape: type[Shape]) -> Shape | None:
+        """The model's reading of a message, with personal details put back. `scene` is the most useful line first."""
         if self._calls is None or (briefs := self._briefs) is None:
             return None
-        note = fill(briefs.words.understand_note, awaiting=awaiting or "nothing")
+        note = fill(briefs.words.understand_note, today=briefs.clock.today())
 
         def build(overflowed: Prompt | None) -> Prompt:
-            return briefs.understanding.build(self._session, self._facts, text, note=note, overflowed=overflowed)
+            return briefs.understanding.build(self._session, self._facts, text, scene, note=note, overflowed=overflowed)
 
-        def read(prompt: Prompt, chunks: Iterator[str]) -> ModelReading:
-            reading = parsed("".join(chunks), ModelReading)
-            slots = {
-                name: _said(prompt.placeholders.reveal(value), text)
-                for name, value in reading.model_dump(exclude={"topic"}, exclude_none=True).items()
-            }
-            return ModelReading(topic=reading.topic, **slots)
+        def read(prompt: Prompt, chunks: Iterator[str]) -> Shape:
+            reading = parsed("".join(chunks), shape).model_dump()
+            return shape.model_validate(_revealed(reading, prompt.placeholders.reveal))
 
-        return self._calls.ask("understand", build, read, ModelReading)
+        return self._calls.ask("understand", build, read, shape)
 
-    def answer(
-        self, question: str, grounding: Sequence[str], on_text: Callable[[str], None], *, public: bool = False
-    ) -> str | None:
-        """An answer that rests on `grounding`, sent to `on_text` a checked sentence at a time.
+    def answer(self, question: str, passages: Sequence[tuple[str, bool]]) -> Answer | None:
+        """An answer that rests on the passages, checked whole.
 
-        Sentences that passed may have gone out before a later one fails. `public` says that the grounding is the
-        shop's own text, so that its hotline and return address are not masked.
+        Each passage says whether it is the shop's own text, whose hotline and return address are then not masked.
         """
         if self._calls is None or (briefs := self._briefs) is None:
             return None
         note = answer_note(briefs.words, briefs.clock, self._language)
+        numbered = [f"[{number}] {text}" for number, (text, _) in enumerate(passages, 1)]
+        public = all(is_public for _, is_public in passages)
 
         def build(overflowed: Prompt | None) -> Prompt:
             return briefs.answering.build(
-                self._session, self._facts, question, grounding, note=note, public=public, overflowed=overflowed
+                self._session, self._facts, question, numbered, note=note, public=public, overflowed=overflowed
             )
 
-        def read(prompt: Prompt, chunks: Iterator[str]) -> str:
-            answer = ""
-            for piece in _checked(prompt, note, chunks):
-                on_text(piece)
-                answer += piece
-            if not answer:
-                raise CallFailed("invalid")
-            return answer
+        def read(prompt: Prompt, chunks: Iterator[str]) -> Answer:
+            reply = without_thinking("".join(chunks))
+            cited = [int(number) - 1 for mark in _CITATION.findall(reply) for number in re.findall(r"\d+", mark)]
+            if any(not 0 <= place < len(passages) for place in cited):
+                raise CallFailed("ungrounded")
+            return Answer(_checked(prompt, note, _CITATION.sub("", reply).strip()), list(dict.fromkeys(cited)))
 
         return self._calls.ask("answer", build, read)
 
@@ -114,30 +102,30 @@ def answer_note(words: Prompts, clock: Clock, language: Language) -> str:
     return fill(words.answer_note, today=clock.today(), language=words.languages[language])
 
 
-def _checked(prompt: Prompt, note: str, chunks: Iterator[str]) -> Iterator[str]:
+def _checked(prompt: Prompt, note: str, reply: str) -> str:
+    """The reply with its placeholders masked, if all of it is borne out by the prompt."""
+    if _DECLINED.search(reply):
+        raise CallFailed("no_answer")
     # Beside a passage, a number from the conversation is no evidence: "so I have 90 days?" must not become a rule.
-    passages = prompt.text_of("knowledge")
+    passages = _CITATION.sub("", prompt.text_of("knowledge"))
     conversation = "" if passages else prompt.text_of("summary", "memories", "recent", "question")
     evidence = Evidence(f"{prompt.text_of('system', 'profile', 'pins')}\n{passages}\n{conversation}", passages)
-    started, space = False, ""
-    for sentence in sentences(chunks):
-        if _DECLINED.search(sentence):
-            raise CallFailed("no_answer")
-        text = space + prompt.placeholders.masked(sentence)
-        # Weak models parrot the prompt.
-        if _TAG.search(text) or (len(sentence.strip()) > _SHORTEST_ECHO and sentence.strip() in note):
-            raise CallFailed("invalid")
-        if not evidence.bears_out(sentence):
-            raise CallFailed("ungrounded")
-        # White space waits for the words after it, so the answer neither starts nor ends with any.
-        words = text.rstrip()
-        space = text[len(words) :]
-        if words:
-            yield words if started else words.lstrip()
-            started = True
+    text, sentences = prompt.placeholders.masked(reply), _SENTENCE.findall(reply)
+    # Weak models parrot the prompt.
+    if (
+        not text
+        or _TAG.search(text)
+        or any(len(one.strip()) > _SHORTEST_ECHO and one.strip() in note for one in sentences)
+    ):
+        raise CallFailed("invalid")
+    if not all(map(evidence.bears_out, sentences)):
+        raise CallFailed("ungrounded")
+    return text
 
 
-def _said(value: str, text: str) -> str | None:
-    """The value, if the text has it other than as a part of a longer word or number."""
-    words = fold(value).strip()
-    return value.strip() if words and re.search(rf"(?<![a-z0-9]){re.escape(words)}(?![0-9])", fold(text)) else None
+def _revealed(value: Any, reveal: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _revealed(item, reveal) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_revealed(item, reveal) for item in value]
+    return reveal(value) if isinstance(value, str) else value

@@ -1,11 +1,12 @@
 """Orders in words."""
 
 from memory.business.records import Order
-from memory.text.masking import mask
+from memory.text.masking import mask, mask_address
 from nodes.replies.voice import Voice
 from nodes.reply import Choice
 
 NAMED_IN_BRIEF = 3
+_STATES = {"paid": "not shipped yet", "shipped": "in transit"}
 
 
 def brief_goods(voice: Voice, order: Order) -> str:
@@ -13,6 +14,36 @@ def brief_goods(voice: Voice, order: Order) -> str:
     if len(order.lines) <= NAMED_IN_BRIEF:
         return goods
     return voice("format.and_more", goods=goods, count=sum(line.quantity for line in order.lines))
+
+
+def named_goods(voice: Voice, order: Order, lines: list[str]) -> str:
+    """The titles of these lines, or of the order's first few."""
+    named = [line for line in order.lines if line.key in lines] or order.lines
+    return voice.series(line.title for line in named[:NAMED_IN_BRIEF]) or voice("format.no_goods")
+
+
+def order_row(voice: Voice, order: Order) -> str:
+    """The order as a model is shown it, with its lines numbered and no more of its address than the city."""
+    days = {"placed": order.placed_at, "delivered": order.delivered_at}
+    about = [
+        f"order {order.order_id}: {_STATES.get(order.status, order.status)}",
+        *(f"{name} {voice.clock.day_of(moment)}" for name, moment in days.items() if moment),
+        f"paid {voice.money(order.total_paid, order.currency)}",
+        *([f"to {mask_address(order.address)}"] if order.address else []),
+        *([f"{order.carrier or ''} tracking {order.tracking_number}"] if order.tracking_number else []),
+    ]
+    lines = (
+        f" {number}. {voice.goods([line])} {voice.money(line.price, order.currency)}"
+        for number, line in enumerate(order.lines, 1)
+    )
+    return "\n".join([", ".join(about), *lines])
+
+
+def tracking_text(voice: Voice, order: Order) -> str:
+    if not order.tracking_number:
+        return ""
+    carrier = (order.carrier or "").removesuffix("快递")
+    return voice("status.carrier", carrier=carrier and carrier + voice("format.space"), number=order.tracking_number)
 
 
 def order_choice(voice: Voice, order: Order) -> Choice:
@@ -36,11 +67,7 @@ def order_status(voice: Voice, order: Order) -> str:
         said = [voice(f"status.{order.status}", goods=goods, order=order.order_id)]
     if order.status not in ("shipped", "delivered"):
         return said[0]
-    if order.tracking_number:
-        carrier = (order.carrier or "").removesuffix("快递")
-        said.append(
-            voice("status.carrier", carrier=carrier and carrier + voice("format.space"), number=order.tracking_number)
-        )
+    said.append(tracking_text(voice, order))
     if event:
         text = mask(event.text, keep=[order.order_id, order.tracking_number or order.order_id]).rstrip("。. ")
         said.append(

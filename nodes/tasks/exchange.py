@@ -1,115 +1,106 @@
-"""Exchanges for another variant, or for a new one of the same."""
+"""Another variant in place of the one ordered: an exchange after delivery, and a change of items before shipping."""
 
-from memory.business.actions import Request
+from memory.business.actions import ActionItem, Request
 from memory.business.assessment import Ledger, Refusal, assess, bar_to
-from memory.business.catalogue import products_like
-from memory.business.records import Product
+from memory.business.records import Order, Product
 from memory.customer.facts import Key
-from nodes.dialogue.choosing import order_for, picked_item, settle_picks
-from nodes.dialogue.reading import after_cue, clauses_of, has_cue
-from nodes.dialogue.recalling import known_grievance, note_grievance
-from nodes.dialogue.records import Pick, Task
-from nodes.language.slots import match_products, match_swaps, match_variants, name_variants
-from nodes.language.statements import usual_size_wanted
-from nodes.language.topics import Topic
-from nodes.replies.proposals import MOST_VARIANTS, variants_in_stock
+from nodes.books import Books
+from nodes.dialogue.matters import reason_for
+from nodes.dialogue.records import Matter
+from nodes.dialogue.scene import Scene
+from nodes.dialogue.slots import Pick
+from nodes.replies.proposals import MOST_VARIANTS, priced_variants
 from nodes.reply import Choice
-from nodes.tasks.proposing import propose, refuse
-from nodes.turn import Turn
+from nodes.tasks.goods import allows, items_of
+from nodes.tasks.refund import claim, wants_a_photo_first
+from nodes.tasks.staff_request import pass_to_staff
+from nodes.tasks.steps import End, Need, Propose, Refuse, Step, TaskKind
 
 _SIZES = (Key.SHOE_SIZE, Key.CLOTHING_SIZE, Key.TROUSER_SIZE)
 
 
-def exchange(turn: Turn, task: Task) -> None:
-    if (order := order_for(turn, task)) is None:
-        return
-    ledger = turn.ledger(order)
-    if refusal := bar_to("exchange", ledger, arrived=task.arrived):
-        refuse(turn, task, refusal, "exchange", ledger)
-        return
-    if not settle_picks(turn, task, ledger):
-        return
-    task.reason = task.reason or known_grievance(turn, order, [pick.line for pick in task.picks])
-    note_grievance(turn, task)
-    request = Request(
-        kind="exchange",
-        order_id=order.order_id,
-        items=[picked_item(pick, ledger) for pick in task.picks],
-        reason=task.reason and task.reason.text,
-        faulty=bool(task.reason and task.reason.faulty),
-        arrived=task.arrived,
-    )
+def next_step(task: Matter, scene: Scene, books: Books) -> Step:
+    ledger, voice = books.ledger_of(task.order_id), books.voice
+    kind = _kind(ledger.order)
+    if refusal := bar_to(kind, ledger, arrived=task.arrived):
+        return Refuse(kind, refusal, ledger)
+    if isinstance(items := items_of(task, ledger, scene, books, f"ask.verb_{kind}"), Need):
+        return items
+    task.reason = reason_for(scene, task)
+    if kind == "exchange":
+        request = claim(kind, task, items, scene, books)
+    else:
+        request = Request(kind=kind, order_id=task.order_id, items=items)
     # Whatever the variant, these would be refused, so it is not asked for.
     if isinstance(early := assess(request, ledger), Refusal) and early.cause != "no_variant":
-        refuse(turn, task, early, "exchange", ledger)
-        return
-
-    if _wants_another_product(turn, task, ledger):
-        turn.say("refusal.other_product", goods=turn.voice.goods(request.items))
-        turn.parked = task
-        turn.offer_staff()
-        return
-
-    items = []
+        return Refuse(kind, early, ledger)
+    if task.other_product:
+        return End(voice("refusal.other_product", goods=voice.goods(items)), True, is_open_to_correction=True)
+    swaps: list[ActionItem] = []
+    lead = ""
     for pick, item in zip(task.picks, request.items, strict=True):
-        choices = [] if pick.unavailable else _choices(turn, task, pick, ledger)
+        usual = [] if pick.skus or request.faulty else _in_the_usual_size(pick, ledger, books)
+        choices = _choices(pick, request, usual, ledger, scene)
         if len(choices) > 1:
-            _ask_variant(turn, pick, choices, ledger)
-            return
-        new = {"new_sku": choices[0].sku, "new_options": choices[0].options} if choices else {}
-        items.append(item.model_copy(update=new))
-    propose(turn, task, request.model_copy(update={"items": items}), ledger)
+            return _which_variant(item, choices, books)
+        lead = voice("proposal.usual_size") if choices and choices[0] in usual else lead
+        swaps.append(
+            item.model_copy(update={"new_sku": choices[0].sku, "new_options": choices[0].options} if choices else {})
+        )
+    request = request.model_copy(update={"items": swaps})
+    if kind == "change_items" and not books.shop_takes("change_items"):
+        return pass_to_staff(task, scene, books, voice("kind.change_items"), request)
+    return Need("detail", "ask.photo") if wants_a_photo_first(request, task) else Propose(request, ledger, lead)
 
 
-def _wants_another_product(turn: Turn, task: Task, ledger: Ledger) -> bool:
-    if len(task.picks) != 1 or task.picks[0].skus or not (wanted := after_cue("swapped_for", task.text)):
-        return False
-    wanted = clauses_of(wanted)[0] if wanted.strip() else ""
-    if has_cue("a_version_of_it", wanted):
-        return False
-    with turn.services.database.connection() as conn:
-        named = {product.sku for product in match_products(wanted, products_like(conn, name_variants(wanted)))}
-    return bool(named) and named.isdisjoint(variant.sku for variant in ledger.variants[task.picks[0].line])
+def _kind(order: Order) -> str:
+    return "change_items" if order.status in ("unpaid", "paid") else "exchange"
 
 
-def _choices(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product]:
-    """The variants that could be meant; sold-out ones only if nothing else fits."""
-    variants = ledger.variants[pick.line]
-    if not pick.skus and len(task.picks) == 1:
-        # The variant may have been named before it was known which item it is for.
-        swaps = (swap for text in task.words for swap in match_swaps(text, [ledger.lines[pick.line]], ledger.variants))
-        pick.skus = next(([variant.sku for variant in swap.choices] for swap in swaps if swap.choices), [])
-    fitting = [variant for variant in variants if variant.sku in pick.skus] or _unsaid(turn, task, pick, ledger)
+def _choices(pick: Pick, request: Request, usual: list[Product], ledger: Ledger, scene: Scene) -> list[Product]:
+    """The variants that could be meant; a sold-out one only if nothing else fits."""
+    if pick.unavailable:
+        return []
+    variants, bought = ledger.variants.get(pick.line, []), ledger.bought(pick.line)
+    just_asked_about = scene.dialogue.variant_sku if scene.dialogue.last_topic == "product" else None
+    fitting = (
+        [variant for variant in variants if variant.sku in pick.skus]
+        or [variant for variant in variants if variant.sku == just_asked_about and variant != bought]
+        or ([bought] if bought and request.faulty else [])
+        or usual
+        or [variant for variant in variants if request.kind == "exchange" or variant != bought]
+    )
     return [variant for variant in fitting if variant.stock != 0] or fitting[:1]
 
 
-def _unsaid(turn: Turn, task: Task, pick: Pick, ledger: Ledger) -> list[Product]:
-    variants, bought = ledger.variants[pick.line], ledger.bought(pick.line)
-    just_asked_about = turn.dialogue.last_topic == Topic.PRODUCT and turn.dialogue.variant_sku
-    if seen := [variant for variant in variants if variant.sku == just_asked_about and variant != bought]:
-        return seen
-    if bought and task.reason and task.reason.faulty:
-        return [bought]
-    if turn.reading.has("about_color") and turn.reading.has("favourite") and (color := turn.fact(Key.COLOR)):
-        return match_variants(color.value, variants, ledger.lines[pick.line].options) or variants
-    sizes = {fact.value.lower() for key in _SIZES if (fact := turn.fact(key))}
+def _in_the_usual_size(pick: Pick, ledger: Ledger, books: Books) -> list[Product]:
+    """The variants that differ from the one bought only by being in a size that the customer wears."""
+    sizes = {fact.value.lower() for key in _SIZES if (fact := books.fact(key))}
     current = ledger.lines[pick.line].options
-    changes = {
-        variant.sku: {
-            value.lower().removesuffix("码") for name, value in variant.options.items() if current.get(name) != value
-        }
-        for variant in variants
-    }
-    usual = [variant for variant in variants if changes[variant.sku] and changes[variant.sku] <= sizes]
-    if usual and (usual_size_wanted(" ".join(task.words)) or not turn.reading.has("about_color")):
-        return usual
-    return variants
+
+    def changes(variant: Product) -> set[str]:
+        return {new.lower().removesuffix("码") for name, new in variant.options.items() if current.get(name) != new}
+
+    return [variant for variant in ledger.variants.get(pick.line, []) if set() < changes(variant) <= sizes]
 
 
-def _ask_variant(turn: Turn, pick: Pick, choices: list[Product], ledger: Ledger) -> None:
-    line, voice = ledger.lines[pick.line], turn.voice
-    turn.ask(
-        "variant", "ask.variant", goods=voice.name(line.title, line.options), variants=variants_in_stock(voice, choices)
-    )
+def _which_variant(item: ActionItem, choices: list[Product], books: Books) -> Need:
+    voice = books.voice
     names = [voice.variant(variant.options) or variant.sku for variant in choices[:MOST_VARIANTS]]
-    turn.draft.choices = [Choice(message=name, title=name) for name in names]
+    values = {"goods": voice.name(item.title, item.options), "variants": priced_variants(voice, choices)}
+    return Need("variant", "ask.variant", values, [Choice(message=name, title=name) for name in names])
+
+
+def suits(task: Matter, order: Order, scene: Scene) -> bool:
+    return not (task.arrived and _kind(order) == "change_items") and allows(_kind(order), task, order, scene)
+
+
+EXCHANGE = TaskKind(
+    name="exchange",
+    description="another variant, or a replacement; also changes the items of an unshipped order",
+    intent="exchange",
+    slots=("order", "items", "variant", "reason"),
+    suits=suits,
+    needs_order=True,
+    next_step=next_step,
+)

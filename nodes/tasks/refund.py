@@ -1,90 +1,90 @@
-"""Refunds, and cancellations, which is what a refund before shipping is."""
+"""Refunds: of goods that go back, of goods that never came, and before shipping, where a refund is a cancellation."""
 
 from memory.business.actions import ActionItem, Request
 from memory.business.assessment import Ledger, Refusal, assess, bar_to
 from memory.business.records import Order
-from nodes.dialogue.choosing import action_item, order_for, picked_item, settle_picks
-from nodes.dialogue.reading import has_cue
-from nodes.dialogue.recalling import known_grievance, note_grievance
-from nodes.dialogue.records import Task
-from nodes.language.topics import Topic
-from nodes.tasks.faults import fault_in_other_words, hangs_on_a_fault, with_the_fault_placed
-from nodes.tasks.proposing import propose, refuse
-from nodes.turn import Turn
+from nodes.books import Books
+from nodes.dialogue.matters import reason_for, was_refused
+from nodes.dialogue.records import Matter
+from nodes.dialogue.scene import Scene
+from nodes.dialogue.slots import Grievance, Pick
+from nodes.tasks import cancel
+from nodes.tasks.goods import action_item, allows, items_of, picked_item
+from nodes.tasks.steps import Need, Propose, Refuse, Step, TaskKind
 
 
-def refund(turn: Turn, task: Task) -> None:
-    if (order := order_for(turn, task)) is None:
-        return
+def next_step(task: Matter, scene: Scene, books: Books) -> Step:
+    ledger = books.ledger_of(task.order_id)
+    order = ledger.order
     if order.status in ("unpaid", "paid"):
-        _cancel(turn, task, order)
-        return
-    ledger = turn.ledger(order)
-    if refusal := bar_to("refund", ledger, arrived=task.arrived) or _hopeless(task, ledger):
-        refuse(turn, task, refusal, "refund", ledger)
-        return
-    if not settle_picks(turn, task, ledger):
-        return
-    items = [picked_item(pick, ledger) for pick in task.picks]
-    task.reason = task.reason or known_grievance(turn, order, [item.line for item in items])
+        return cancel.next_step(task, scene, books)
+    is_lost = ledger.is_stalled and not task.arrived
+    if is_lost:
+        task.reason = Grievance(text=task.reason.text if task.reason else books.voice("reason.stalled"), missing=True)
+        task.picks = task.picks or [Pick(line=key) for key, units in ledger.free_units.items() if units]
+    if refusal := bar_to("refund", ledger, arrived=task.arrived, never_came=is_lost) or _hopeless(task, ledger):
+        return Refuse("refund", refusal, ledger)
+    if isinstance(items := items_of(task, ledger, scene, books, "ask.verb_refund"), Need):
+        return items
+    task.reason = reason_for(scene, task)
     if task.reason is None:
-        turn.ask("reason", "ask.reason", order=order.order_id, goods=turn.voice.goods(items))
-        return
-    if not task.reason.faulty and hangs_on_a_fault(task, items, ledger):
-        task.reason = fault_in_other_words(turn, task.reason, task.words, order) or task.reason
-    if task.reason.faulty:
-        items = with_the_fault_placed(task.reason, items, order)
-    note_grievance(turn, task)
-    request = Request(
-        kind="refund",
-        order_id=order.order_id,
+        return Need("reason", "ask.reason", {"order": order.order_id, "goods": books.voice.goods(items)})
+    request = claim("refund", task, items, scene, books)
+    return Need("detail", "ask.photo") if wants_a_photo_first(request, task) else Propose(request, ledger)
+
+
+def claim(kind: str, task: Matter, items: list[ActionItem], scene: Scene, books: Books) -> Request:
+    """The request for these items, on the task's grounds. A fault counts only for the goods that it was claimed of."""
+    reason = task.reason or Grievance(text="")
+    if reason.faulty:
+        reason.lines = sorted(set(reason.lines) & set(task.lines) or task.lines)
+        items = [item.model_copy(update={"faultless": item.line not in reason.lines}) for item in items]
+    needs_photo = reason.faulty and scene.policy.returns.photo_for_faults
+    has_photo = scene.arrival.photos or (scene.proposal and scene.proposal.attachments)
+    return Request(
+        kind=kind,
+        order_id=task.order_id,
         items=items,
-        reason=task.reason.text,
-        faulty=task.reason.faulty,
-        spoiled=task.reason.spoiled,
+        reason=reason.text or None,
+        faulty=reason.faulty,
+        spoiled=reason.spoiled,
         arrived=task.arrived,
+        never_came=reason.missing and kind == "refund",
+        after_refusal=reason.faulty and was_refused(scene, task.order_id),
+        lacks_photo=needs_photo and not has_photo and not books.has_loose_photos(),
     )
-    propose(turn, task, request, ledger)
 
 
-def cancel(turn: Turn, task: Task) -> None:
-    if (order := order_for(turn, task)) is None:
-        return
-    said = " ".join(task.words)
-    # "I don't want it" means a return once the goods are there.
-    is_there = order.status == "delivered" or (order.status == "shipped" and task.arrived)
-    if is_there and (has_cue("says_refund", said) or not has_cue("says_cancel", said)):
-        task.topic = Topic.REFUND
-        refund(turn, task)
-    else:
-        _cancel(turn, task, order)
+def wants_a_photo_first(request: Request, task: Matter) -> bool:
+    """A photo is asked for once. Without one, the request goes on, and staff approve it."""
+    return request.lacks_photo and task.awaiting not in ("detail", "confirmation")
 
 
-def _cancel(turn: Turn, task: Task, order: Order) -> None:
-    note_grievance(turn, task)
-    items = [action_item(line, line.quantity) for line in order.lines]
-    request = Request(
-        kind="cancel_order", order_id=order.order_id, items=items, reason=task.reason and task.reason.text
-    )
-    ledger = turn.ledger(order, with_catalogue=False)
-    wants_only_some = task.picks and {(pick.line, picked_item(pick, ledger).quantity) for pick in task.picks} != {
-        (item.line, item.quantity) for item in items
-    }
-    lead = ""
-    if wants_only_some:
-        lead = turn.voice("proposal.whole_order")
-    elif task.topic == Topic.REFUND and order.status == "paid":
-        lead = turn.voice("proposal.instead_of_refund")
-    propose(turn, task, request, ledger, lead=lead)
-
-
-def _hopeless(task: Task, ledger: Ledger) -> Refusal | None:
+def _hopeless(task: Matter, ledger: Ledger) -> Refusal | None:
     """A refusal that no choice of item and no reason would lift, so neither is asked for."""
-    items: list[ActionItem] = [picked_item(pick, ledger) for pick in task.picks if pick.line in ledger.lines]
+    if task.reason and task.reason.missing:
+        return None
+    items = [picked_item(pick, ledger) for pick in task.picks if pick.line in ledger.lines]
     items = items or [action_item(line, 1) for line in ledger.order.lines if ledger.free_units[line.key]]
     best_cases = [
         assess(Request(kind="refund", order_id=ledger.order.order_id, items=[item], faulty=True, arrived=True), ledger)
         for item in items
     ]
     refusals = [outcome for outcome in best_cases if isinstance(outcome, Refusal)]
-    return refusals[0] if len(refusals) == len(best_cases) else None
+    return refusals[0] if refusals and len(refusals) == len(best_cases) else None
+
+
+def suits(task: Matter, order: Order, scene: Scene) -> bool:
+    is_unshipped = order.status in ("unpaid", "paid") and not task.arrived
+    return allows("cancel_order" if is_unshipped else "refund", task, order, scene)
+
+
+REFUND = TaskKind(
+    name="refund",
+    description="return goods, or get money back for goods that never came",
+    intent="refund",
+    slots=("order", "items", "reason"),
+    suits=suits,
+    needs_order=True,
+    next_step=next_step,
+)

@@ -1,47 +1,55 @@
-"""Taking back an agreed request, before its goods are sent."""
+"""Taking back a request for staff, or an agreed action whose goods have not been sent."""
 
+from memory.business.actions import Action
 from memory.business.settlement import can_withdraw
 from memory.business.shop import ShopRefused, ShopUnavailable
 from memory.errors import Conflict
-from nodes.dialogue.choosing import ask_which_order
-from nodes.dialogue.reading import has_cue
-from nodes.dialogue.records import Task
-from nodes.dialogue.reporting import report
-from nodes.language.slots import match_items
-from nodes.replies.progress import action_name
+from nodes.answers.reports import report
+from nodes.books import Books
+from nodes.dialogue.records import Matter
+from nodes.dialogue.scene import Scene
+from nodes.replies.progress import action_name, action_text
+from nodes.tasks.goods import which_order
+from nodes.tasks.steps import End, Need, Step, TaskKind, Withdraw
 from nodes.turn import Turn
 
 
-def ask_to_withdraw(turn: Turn, task: Task) -> None:
+def next_step(task: Matter, scene: Scene, books: Books) -> Step:
+    voice = books.voice
     # A bare "never mind" takes back only what the last reply reported.
-    meant = task.action_id or (None if has_cue("withdraw", " ".join(task.words)) else turn.last.reported_id or "")
-    named = [task.order_id] if task.order_id else task.candidates
-    live = [
-        action
-        for action in turn.rows.actions
-        if action.is_live and meant in (None, action.id) and (not named or action.order_id in named)
+    is_bare = not (task.subject or task.order_ids or task.listed)
+    only = task.action_id or ((scene.asked.reported_id or "") if is_bare else None)
+
+    def is_meant(matter_id: str, order_id: str | None) -> bool:
+        return only in (None, matter_id) and (not task.order_ids or order_id in task.order_ids) and not task.not_found
+
+    is_a_request = task.subject in scene.policy.requests
+    live = [a for a in scene.actions if a.is_live and is_meant(a.id, a.order_id) and not is_a_request]
+    possible = [action for action in live if can_withdraw(action, books.return_of(action))]
+    requests = [
+        c for c in scene.open_requests() if is_meant(c.id, c.order_id) and task.subject in (None, "any", c.subject)
     ]
-    possible = [action for action in live if can_withdraw(action, turn.return_of(action))]
-    if task.not_found or not live:
-        turn.say("withdraw.nothing")
-    elif not possible:
-        report(turn, live[0])
-        turn.say("withdraw.too_late")
-        turn.offer_staff()
-    elif (
-        len(orders := [order for order in turn.rows.orders if any(a.order_id == order.order_id for a in possible)]) > 1
-    ):
-        ask_which_order(turn, task, orders)
-    else:
-        lines = {pick.key for order in orders for pick in match_items(task.text, order.lines).picks}
-        action = next((a for a in possible if any(item.line in lines for item in a.items)), possible[0])
-        turn.told.update(case.id for case in turn.rows.cases if case.action_id == action.id)
+    ids = {matter.order_id for matter in (possible or requests)}
+    if len(orders := [order for order in scene.orders if order.order_id in ids]) > 1:
+        return which_order(task, orders, books)
+    if possible:
+        action = next((a for a in possible if any(item.line in task.lines for item in a.items)), possible[0])
         task.action_id, task.order_id = action.id, action.order_id
-        turn.ask("confirmation", "withdraw.confirm", action=action_name(turn.voice, action))
+        return Need("confirmation", "withdraw.confirm", {"action": action_name(voice, action)})
+    if len(requests) > 1:
+        return End(voice("withdraw.which_request"))
+    if requests:
+        return Withdraw(requests[0])
+    return _too_late(live[0], scene, books) if live else End(voice("withdraw.nothing"))
 
 
-def withdraw(turn: Turn, task: Task) -> None:
-    if (action := turn.action(task.action_id)) is None:
+def _too_late(action: Action, scene: Scene, books: Books) -> End:
+    stands = action_text(books.voice, scene.policy, action, books.return_of(action))
+    return End(f"{stands}\n{books.voice('withdraw.too_late')}", offers_staff=True)
+
+
+def withdraw(turn: Turn, task: Matter) -> None:
+    if (action := turn.books.action(task.action_id)) is None:
         turn.say("withdraw.nothing")
         return
     try:
@@ -51,3 +59,12 @@ def withdraw(turn: Turn, task: Task) -> None:
     except (Conflict, ShopRefused):
         turn.say("withdraw.too_late")
         turn.offer_staff()
+
+
+WITHDRAW = TaskKind(
+    name="withdraw",
+    description="take back something already submitted or filed (subject: its kind)",
+    slots=("subject",),
+    next_step=next_step,
+    on_yes=withdraw,
+)

@@ -20,7 +20,7 @@ from memory.customer.search import Hit, search_messages
 from memory.session.sessions import list_sessions
 from memory.text.limits import LONGEST_MESSAGE
 from memory.text.normalize import clean
-from nodes.turn import GUEST_PREFIX
+from nodes.books import GUEST_PREFIX
 
 routes = Routes()
 

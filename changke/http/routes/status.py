@@ -18,7 +18,7 @@ from memory.business.audit import Actor
 from memory.business.overview import backlog
 from memory.customer.facts import Key
 from memory.errors import Forbidden, Unavailable
-from nodes.turn import GUEST_PREFIX
+from nodes.books import GUEST_PREFIX
 
 GUEST_LIFETIME = timedelta(days=1)
 

@@ -1,8 +1,8 @@
 """Choosing a message's topic, from its n-grams and, when they leave doubt, its embedding."""
 
 import logging
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 
@@ -10,15 +10,18 @@ import numpy as np
 
 from memory.text.embeddings import Embedder
 from nodes.language.intents.models import EmbedderUnavailableError, GramModel, MeaningModel, Scores, gram_model
-from nodes.language.topics import Topic
+from nodes.language.intents.situations import impossible_in
+from nodes.language.topics import IN_MID_TASK, Topic
 
 logger = logging.getLogger(__name__)
 
 _TUNED_FOR = "paraphrase-multilingual-MiniLM-L12-v2-int8"
 _TOPICS = tuple(Topic)
 # Doubt between topics of one intent is no doubt, except for those that `other` lumps in with pleasantries.
-_GROUPS = np.array([topic if topic in (Topic.WITHDRAW, Topic.RESUME) else topic.intent for topic in _TOPICS])
+_APART = {Topic.WITHDRAW, Topic.RESUME, Topic.FOLLOW_UP, Topic.WAIT, *IN_MID_TASK}
+_GROUPS = np.array([topic if topic in _APART else topic.intent for topic in _TOPICS])
 _ALIKE = (_GROUPS[:, None] == _GROUPS).astype(np.float32)
+_SURE = 0.6
 _SHARPNESS = 4.0  # turns the machine's margins into log odds
 _MEANING_WEIGHT = 1.8
 _NO_TOPIC_MARGIN = -0.45  # the best of poor fits is still a poor fit
@@ -37,8 +40,7 @@ _NAMED_BY = {
     Topic.CHANGE_ADDRESS: {"address", "contact", "change", "redirect", "street"},
     Topic.HUMAN: {"staff", "service", "talk", "manager", "bot"},
     Topic.FORGET: {"erase"},
-    Topic.WITHDRAW: {"drop", "cancel", "was_cancelled", "other_cancel", "no_staff", "no_complaint"}
-    | {"no_refund", "no_exchange", "no_cancel", "no_change", "put_off"},
+    Topic.HAZARD: {"danger"},
     Topic.REFUND_PROGRESS: {"refund", "spoken_refund", "money", "sent_back"},
 }
 # What is negated is not wanted, however often the message names it.
@@ -69,6 +71,24 @@ class Guess:
     topic: Topic
     confidence: float  # that the intent is right, from 0 to 1
     concepts: frozenset[str] = frozenset()  # those that the text names
+    chances: Mapping[Topic, float] = field(default_factory=dict)  # of each topic by itself
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= _SURE
+
+    @property
+    def names_its_topic(self) -> bool:
+        """Whether the text has a word for what it seems to ask for, and does not deny it."""
+        return names(self.topic, self.concepts)
+
+    def chance_of(self, *topics: Topic) -> float:
+        return sum(self.chances.get(topic, 0) for topic in topics)
+
+
+def names(topic: Topic, concepts: frozenset[str]) -> bool:
+    is_denied = _NEGATED_BY.get(topic) in concepts or not concepts.isdisjoint(_UNLIKELY_WITH.get(topic, ()))
+    return not concepts.isdisjoint(_NAMED_BY.get(topic, ())) and not is_denied
 
 
 class Classifier:
@@ -94,19 +114,24 @@ class Classifier:
             finally:
                 self._gave_up = self._meaning is None
 
-    def guess(self, text: str, *, excluded: Collection[Topic] = (), embed: bool = True) -> Guess:
+    def concepts(self, text: str) -> frozenset[str]:
+        return self._grams().featurize(text).concepts
+
+    def guess(
+        self, text: str, situations: Collection[str] = (), *, excluded: Collection[Topic] = (), embed: bool = True
+    ) -> Guess:
         grams = self._grams()
         features = grams.featurize(text)
-        scores = _SHARPNESS * grams.scores(features) - _penalties(features.concepts)
-        for topic in excluded:
+        scores = _SHARPNESS * grams.scores(features, situations) - _penalties(features.concepts)
+        for topic in (*excluded, *impossible_in(situations)):
             scores[_TOPICS.index(topic)] = -np.inf
         guess = _best(scores, _SHARPNESS)
         guess = replace(guess, confidence=guess.confidence * min(grams.familiarity(features) / _FAMILIAR, 1))
-        enough = _CONFIDENT_OF_A_PLEASANTRY if guess.topic in _PLEASANTRIES else _CONFIDENT
+        enough = _CONFIDENT_OF_A_PLEASANTRY if guess.topic in _PLEASANTRIES and not situations else _CONFIDENT
         if embed and self._meaning is not None and guess.confidence < enough:
             vectors = self._embedder.embed([text])
             if vectors is not None:
-                scores = scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0])
+                scores = scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0], situations)
                 guess = _best(scores, _SHARPNESS + _MEANING_WEIGHT)
         return replace(guess, concepts=features.concepts)
 
@@ -136,4 +161,7 @@ def _best(scores: Scores, scale: float) -> Guess:
     pooled = _ALIKE @ odds
     best = int(np.where(_ALIKE[pooled.argmax()], odds, 0).argmax())  # the likeliest topic of the likeliest intent
     none_fits = np.exp(scale * _NO_TOPIC_MARGIN - scores.max())
-    return Guess(_TOPICS[best], float(pooled[best] / (odds.sum() + none_fits)))
+    total = odds.sum() + none_fits
+    return Guess(
+        _TOPICS[best], float(pooled[best] / total), chances=dict(zip(_TOPICS, (odds / total).tolist(), strict=True))
+    )

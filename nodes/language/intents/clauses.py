@@ -1,13 +1,14 @@
 """Telling apart the separate requests of one message."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from memory.text.patterns import aligned
-from nodes.language.intents.classifier import Classifier
+from nodes.language.intents.classifier import Classifier, Guess
 from nodes.language.intents.signals import RULES, asks, only_wants_money, plain, supposes
-from nodes.language.topics import Topic
+from nodes.language.topics import ACTIONS, Topic
 
 # A comma before a number or a capital is more likely inside an address or a list than between requests.
 _PUNCTUATION = re.compile(
@@ -17,7 +18,6 @@ _MOST_CLAUSES = 8  # beyond this a message is a story, and is read whole
 _MOST_REQUESTS = 3
 _CLEAR = 0.65
 _CLEAR_UNJOINED = 0.85  # with no "also" to mark it, a clause more often elaborates than asks anew
-_ACTIONS = {Topic.REFUND, Topic.EXCHANGE, Topic.CANCEL, Topic.CHANGE_ADDRESS}
 _NO_REQUEST = {"other", "complaint"}
 _LONGEST_RUN_ON = 120  # characters
 _MOST_SEAMS = 8
@@ -42,19 +42,21 @@ class _Clause:
 def separate_requests(text: str, classifier: Classifier) -> list[Request]:
     """Each request with its part of the text, actions first; none unless the message holds several."""
     requests = _punctuated(text, classifier) or _run_together(text, classifier)
-    return sorted(requests, key=lambda request: request.topic not in _ACTIONS)
+    return sorted(requests, key=lambda request: request.topic not in ACTIONS)
 
 
-def closing_demand(text: str, classifier: Classifier) -> Request | None:
-    """The action that a story ends by demanding, which its many other words would outweigh."""
+def request_in_a_story(text: str, classifier: Classifier, situations: Collection[str]) -> Guess | None:
+    """The reading of the last clause that clearly asks for something, which a story's other words would outweigh."""
     clauses = _clauses(text)
-    if len(clauses) < _SHORTEST_STORY or any(supposes(clause.text) for clause in clauses[-2:]):
-        return None
-    last = _PUNCTUATION.sub("", clauses[-1].text)
-    if not RULES["demand"].search(plain(last)):
-        return None
-    guess = classifier.guess(last, embed=False)
-    return Request(guess.topic, text, guess.confidence) if guess.topic in _ACTIONS else None
+    for before, clause in reversed(list(pairwise([None, *clauses]))[-_MOST_CLAUSES:] if len(clauses) > 1 else []):
+        said = _PUNCTUATION.sub("", clause.text) if clause else ""
+        demands = clause is clauses[-1] and len(clauses) >= _SHORTEST_STORY and RULES["demand"].search(plain(said))
+        if not clause or not (demands or asks(clause.text)) or any(supposes(c.text) for c in (before, clause) if c):
+            continue
+        guess = classifier.guess(said if demands else clause.text, situations, embed=not demands)
+        if guess.topic in ACTIONS if demands else guess.confidence >= _CLEAR_UNJOINED and guess.topic.intent != "other":
+            return guess
+    return None
 
 
 def _run_together(text: str, classifier: Classifier) -> list[Request]:
@@ -97,7 +99,7 @@ def _punctuated(text: str, classifier: Classifier) -> list[Request]:
             or guess.topic.intent in _NO_REQUEST
         ):
             continue
-        if not (asks(clause.text) or guess.topic in _ACTIONS):
+        if not (asks(clause.text) or guess.topic in ACTIONS):
             continue
         if not any(_same_matter(earlier.topic, guess.topic, clause) for _, earlier in heads):
             heads.append((clause, Request(guess.topic, clause.text, guess.confidence)))

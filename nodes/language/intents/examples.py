@@ -3,12 +3,13 @@
 import random
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from itertools import product
 
 from memory.text.normalize import Language
+from nodes.language.intents.situations import SITUATIONS
 from nodes.language.topics import Topic
 
 LANGUAGES: tuple[Language, ...] = ("zh", "en")
@@ -17,6 +18,7 @@ _CHOICE = re.compile(r"\(([^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)\}")
 _EMBEDDED_WORDINGS = 5  # further wordings of a template add little meaning, and cost time
 _WRAPPED_SHARE = 0.3
+_SITUATED_SHARE = 0.6
 _SOCIAL = {Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE}
 
 
@@ -25,6 +27,9 @@ class Example:
     text: str
     topic: Topic
     embedded: bool  # whether the embedding half learns from it too
+    situation: str | None = None
+    # It was written for that situation, and was not merely put in one to show that the situation changes nothing.
+    is_situated: bool = False
 
 
 def example_files(language: Language) -> list[Traversable]:
@@ -37,9 +42,22 @@ def load_examples() -> list[Example]:
     for language in LANGUAGES:
         sections = _sections("\n".join(file.read_text("utf-8") for file in example_files(language)))
         slots = {name.strip("{}"): lines for name, lines in sections.items() if name.startswith("{")}
-        for topic in Topic:
-            examples += [example for line in sections[topic] for example in _sample(line, topic, slots)]
+        for heading, lines in sections.items():
+            if not heading.startswith("{"):
+                topic, *situations = heading.replace("@", "").split()
+                if unknown := set(situations) - set(SITUATIONS):
+                    raise ValueError(f"examples under {heading!r}: no such situation: {', '.join(unknown)}")
+                plain = (example for line in lines for example in _sample(line, Topic(topic), slots))
+                examples += [situated for example in plain for situated in _situated(example, situations)]
     return examples
+
+
+def _situated(example: Example, situations: list[str]) -> list[Example]:
+    """The example in each situation that its heading names. With none named, it means the same in any."""
+    if situations:
+        return [replace(example, situation=situation, is_situated=True) for situation in situations]
+    chance = random.Random(example.text)
+    return [replace(example, situation=chance.choice(SITUATIONS)) if chance.random() < _SITUATED_SHARE else example]
 
 
 def wordings(template: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import hashlib
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from memory.text.embeddings import Embedder, Vectors
 from nodes.language.intents.examples import LANGUAGES, example_files, load_examples
 from nodes.language.intents.features import Features, Featurizer
+from nodes.language.intents.situations import SITUATIONS
 from nodes.language.topics import Topic
 
 Scores = NDArray[np.float32]  # one for each topic, in the order of `Topic`
@@ -30,6 +31,7 @@ _BATCH = 32
 _UNSEEN_SQUARE = 2.0
 _NEIGHBOURHOOD = 20  # the higher, the nearer an example must be to count
 _VOTE_WEIGHT = 0.25
+_NO_VOTE = 1e-9
 
 
 class EmbedderUnavailableError(Exception):
@@ -45,11 +47,13 @@ class GramModel:
             sounds = dict(zip(_unpack(arrays["characters"]), _unpack(arrays["sounds"]), strict=True))
             self.featurize = Featurizer(sounds, _unpack(arrays["words"]))
 
-    def scores(self, features: Features) -> Scores:
+    def scores(self, features: Features, situations: Collection[str]) -> Scores:
         rows = np.array(sorted(self._rows[gram] for gram in features.grams if gram in self._rows), dtype=np.intp)
         # Unseen features count towards the length, so that a message in unfamiliar words scores low on every topic.
         length = (self._squares[rows].sum() + _UNSEEN_SQUARE * (len(features.grams) - len(rows))) ** 0.5
-        scores: Scores = self._weights[rows].sum(axis=0) / max(length, 1) + self._bias
+        names = (f"{situation}|{gram}" for situation in situations for gram in ("", *features.grams))
+        rows = np.append(rows, sorted(self._rows[name] for name in names if name in self._rows)).astype(np.intp)
+        scores: Scores = self._weights[rows].sum(axis=0, dtype=np.float32) / max(length, 1) + self._bias
         return scores
 
     def familiarity(self, features: Features) -> float:
@@ -67,16 +71,23 @@ def gram_model(folder: Path) -> GramModel:
 class MeaningModel:
     def __init__(self, folder: Path, embedder: Embedder) -> None:
         space = hashlib.sha256(embedder.name.encode()).hexdigest()[:8]
-        path = cached(folder, f"meaning-{space}", _version(), lambda model: _train_meaning(model, embedder))
+        path = cached(
+            folder,
+            f"meaning-{space}",
+            _version(),
+            lambda model: _train_meaning(model, embedder, folder / f"known-{space}.npz"),
+        )
         with np.load(path) as arrays:
             self._weights, self._bias = arrays["weights"], arrays["bias"]
-            self._vectors, self._labels = arrays["vectors"], arrays["labels"]
+            self._vectors, self._labels, self._only_in = arrays["vectors"], arrays["labels"], arrays["only_in"]
 
-    def scores(self, vector: NDArray[np.float32]) -> Scores:
+    def scores(self, vector: NDArray[np.float32], situations: Collection[str]) -> Scores:
         """Linear margins, and a vote of the nearest examples, which suits scattered topics such as small talk."""
-        nearness = np.exp(_NEIGHBOURHOOD * (self._vectors @ vector - 1))
-        votes = np.log(np.bincount(self._labels, nearness)).astype(np.float32)
-        scores: Scores = vector @ self._weights + self._bias + _VOTE_WEIGHT * (votes - votes.max())
+        blocks = [0, *(SITUATIONS.index(situation) + 1 for situation in situations)]
+        nearness = np.exp(_NEIGHBOURHOOD * (self._vectors @ vector - 1)) * np.isin(self._only_in, blocks)
+        votes = np.log(np.bincount(self._labels, nearness, len(Topic)) + _NO_VOTE).astype(np.float32)
+        margins = sum(vector @ self._weights[block] for block in blocks) + self._bias
+        scores: Scores = margins + _VOTE_WEIGHT * (votes - votes.max())
         return scores
 
 
@@ -117,19 +128,40 @@ def _train(*paths: Path) -> None:
     subprocess.run(command, cwd=Path(__file__).parents[3], stdin=subprocess.DEVNULL, check=True)
 
 
-def _train_meaning(model: Path, embedder: Embedder) -> None:
-    chosen = (example for example in load_examples() if example.embedded)
-    examples = sorted(chosen, key=lambda example: len(example.text))  # like lengths need the least padding
-    embedded = embed_examples([example.text for example in examples], embedder)
+def _train_meaning(model: Path, embedder: Embedder, known: Path) -> None:
+    examples = [example for example in load_examples() if example.embedded]
+    embedded = _embeddings({example.text for example in examples}, embedder, known)
     vectors = model.with_name("vectors.npz")
-    np.savez(vectors, vectors=embedded, labels=[list(Topic).index(example.topic) for example in examples])
+    np.savez(
+        vectors,
+        vectors=np.array([embedded[example.text] for example in examples], dtype=np.float32),
+        labels=[list(Topic).index(example.topic) for example in examples],
+        situations=[SITUATIONS.index(example.situation) + 1 if example.situation else 0 for example in examples],
+        situated=[example.is_situated for example in examples],
+    )
     _train(model, vectors)
+
+
+def _embeddings(texts: set[str], embedder: Embedder, known: Path) -> dict[str, Vectors]:
+    """Each text's vector. They are kept in `known`, so that after an edit only the new examples are embedded."""
+    embedded: dict[str, Vectors] = {}
+    if known.exists():
+        with np.load(known) as arrays:
+            embedded = dict(zip(_unpack(arrays["texts"]), arrays["vectors"], strict=True))
+    if new := sorted(texts - embedded.keys(), key=len):  # like lengths need the least padding
+        embedded |= dict(zip(new, embed_examples(new, embedder).astype(np.float16), strict=True))
+        draft = known.with_suffix(".part.npz")
+        np.savez(draft, texts=np.frombuffer("\n".join(embedded).encode(), np.uint8), vectors=list(embedded.values()))
+        draft.replace(known)
+    return embedded
 
 
 @cache
 def _version() -> str:
     sources = [files("nodes.language.intents").joinpath(name) for name in _SOURCES]
-    return version_of(sources + [file for language in LANGUAGES for file in example_files(language)], " ".join(Topic))
+    return version_of(
+        sources + [file for language in LANGUAGES for file in example_files(language)], " ".join([*Topic, *SITUATIONS])
+    )
 
 
 def _unpack(packed: NDArray[np.uint8]) -> list[str]:

@@ -27,6 +27,10 @@ def read_signals(text: str) -> Signals:
     )
 
 
+def is_a_question(text: str) -> bool:
+    return _matches("question", plain(text))
+
+
 def asks(text: str) -> bool:
     """Whether the text is a question or a wish, as against a remark."""
     folded = plain(text)

@@ -11,6 +11,7 @@ from nodes.language.slots.words import plain, stands_alone
 _TOKEN = re.compile(r"#?[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*")
 _SPACED = re.compile(r"(?<![A-Za-z0-9])(?:[A-Z]{2,3} ?)?[0-9]{2,6}(?: [0-9]{2,6}){2,6}(?![A-Za-z0-9])")
 _GOES_ON = re.compile(r"[a-z0-9]|[-.][0-9]")
+_ANY_NUMBER = re.compile(r"(?<![订定])单号\W*[是为]?\W*$")
 _SEPARATORS = re.compile(r"[\s#_-]")
 _ORDER_LABEL = Cue("ids", "order_label")
 _ORDER_AFTER = Cue("ids", "order_after")
@@ -47,7 +48,9 @@ def return_tracking_number(text: str, order_ids: Iterable[str] = ()) -> str | No
             continue
         if _TRACKING_LABEL.before(before, len(before)) or _TRACKING_SHAPE.whole(number):
             return number.upper()
-        labelled = _ORDER_LABEL.before(before, len(before)) or _OTHER_LABEL.before(before, len(before))
+        # A bare 单号 is said of parcels and orders alike, and this is none of the customer's orders.
+        is_an_order = _ORDER_LABEL.before(before, len(before)) and not _ANY_NUMBER.search(before)
+        labelled = is_an_order or _OTHER_LABEL.before(before, len(before))
         if not (labelled or token.startswith("#") or _PHONE_SHAPE.whole(token) or len(number) < 10):
             unlabelled = unlabelled or number.upper()
     return unlabelled

@@ -12,10 +12,11 @@ from nodes.language.slots.cues import Cue
 from nodes.language.slots.goods import named_goods
 from nodes.language.slots.options import OptionHit, option_hits
 from nodes.language.slots.titles import Echo, read_title
-from nodes.language.slots.words import stands_alone
+from nodes.language.slots.words import split_words, stands_alone
 
 Role = Literal["named", "kept", "denied"]
 
+_LEAD_IN = 5  # words
 _BYSTANDER = Cue("mentions", "bystander_before")
 _BYSTANDER_AFTER = Cue("mentions", "bystander_after")
 _DENIED = Cue("mentions", "denied_before")
@@ -88,6 +89,15 @@ def find_mentions(text: str, titles: Sequence[str]) -> list[Mention]:
         mentions.append(mention)
     _share_keeps(text, mentions)
     return mentions
+
+
+def opens_with_goods(text: str) -> bool:
+    """Whether the first thing that plain text speaks of is some kind of goods, as in "my blender is leaking"."""
+    return any(
+        len(split_words(text[:start])) <= _LEAD_IN and not _is_bystander(text, start, end)
+        for start, end, _, guessed in named_goods(text)[:1]
+        if not guessed and _role(text, start, end) == "named"
+    )
 
 
 def asks_for_goods(text: str) -> bool:

@@ -125,7 +125,7 @@ def _is_another_things_fault(text: str) -> bool:
     if len(faults) != 1 or not (needless := _NEEDLESS.pattern.match(text, faults[0].end())):
         return False
     broken = [one for one in named_goods(text) if one.end <= faults[0].start()]
-    spare = [one for one in named_goods(text) if faults[0].end() < one.start <= needless.end()]
+    spare = [one for one in named_goods(text) if faults[0].end() < one.start <= needless.end()] or broken[:-1]
     return bool(broken and spare) and not any(
         one.closeness(other) for one in broken[-1].kinds for other in spare[-1].kinds
     )

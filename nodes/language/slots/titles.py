@@ -1,5 +1,6 @@
 """What a product's title says it is, and where a message repeats its words."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from nodes.language.slots.words import is_han, plain, plural, respell, sound, sp
 
 _PUFFERY = Cue("mentions", "puffery")
 _ACCESSORY = Cue("mentions", "title_aside")
+_BILINGUAL = re.compile(r"(.*[\u3400-\u9fff][a-z0-9]*) ([ -~]+)")
 _SHORTEST_ABBREVIATION = 3
 _STUFFED = 12  # words; a longer title lists every name that the product goes by
 
@@ -57,7 +59,16 @@ class Title:
 
 @lru_cache(maxsize=4096)
 def read_title(title: str) -> Title:
-    text = plain(title)
+    """A title in both languages says what the thing is twice, and either name may be used."""
+    whole = _read_in_one_language(text := plain(title))
+    if (both := _BILINGUAL.fullmatch(text)) is None or not titled_goods(both[2]):
+        return whole
+    chinese, english = map(_read_in_one_language, both.groups())
+    kinds, side_kinds = chinese.kinds | english.kinds, chinese.side_kinds | english.side_kinds
+    return Title(kinds, side_kinds, whole.keys, chinese.head_keys | english.head_keys, chinese.spelling)
+
+
+def _read_in_one_language(text: str) -> Title:
     aside = _ACCESSORY.pattern.search(text, 1)
     core = text[: aside.start()] if aside else text
     goods = titled_goods(core) or titled_goods(core := text)

@@ -70,7 +70,7 @@ def test_an_address_is_shown_whole_only_while_it_is_confirmed(shop, customer, sk
 def test_a_shipped_order_keeps_its_address_and_none_is_asked_for(customer):
     customer.has("PAN-1", status="shipped")
     reply = customer.say("我要改地址")
-    assert (reply.intent, reply.awaiting) == ("change_address", None)
+    assert (reply.intent, reply.pending_action, "拦截" in reply.answer) == ("change_address", None, True)
 
 
 def test_the_same_address_serves_a_second_order(customer):

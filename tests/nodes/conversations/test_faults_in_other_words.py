@@ -2,6 +2,7 @@
 
 import pytest
 
+from nodes.language.faults import FaultJudge
 from nodes.language.slots import read_reason
 
 UNKNOWN_FAULTS = ["扇叶转两圈就歇着", "the blades crawl round and then stall"]
@@ -10,7 +11,7 @@ UNKNOWN_FAULTS = ["扇叶转两圈就歇着", "the blades crawl round and then s
 @pytest.fixture
 def listener(open_shop, embedder, monkeypatch):
     """A customer of a shop that has the local embeddings."""
-    monkeypatch.setattr("changke.assembly.LocalEmbedder", lambda cache: embedder)
+    monkeypatch.setattr("changke.assembly.LocalEmbedder", lambda cache, mirror: embedder)
     shop = open_shop(embeddings="local")
     assert shop.agent.wait_until_ready(600)
     return shop.customer()
@@ -67,7 +68,7 @@ def test_other_reasons_are_still_refused(listener, reason):
 @pytest.mark.parametrize(("days_ago", "asked"), [(3, False), (10, True), (20, False)])
 def test_it_is_asked_only_where_the_outcome_hangs_on_it(customer, monkeypatch, days_ago, asked):
     heard = []
-    monkeypatch.setattr(customer.shop.agent.services.reader, "sounds_faulty", heard.append)
+    monkeypatch.setattr(FaultJudge, "sounds_faulty", lambda self, reason: heard.append(reason))
     customer.has("FAN-白色", days_ago=days_ago)
     customer.say("风扇我要退货", UNKNOWN_FAULTS[0])
     assert bool(heard) is asked

@@ -79,7 +79,7 @@ def test_windows_count_calendar_days(customer, days_ago, reason, allowed):
     assert (reply.pending_action is not None) == allowed
     if not allowed:
         assert f"{days_ago - 1}天" in reply.answer
-        assert "人工" in reply.answer
+        assert ("维修" if "质量" in reason else "人工") in reply.answer
 
 
 def test_a_refusal_is_lifted_by_a_fault_named_next(customer):

@@ -75,12 +75,13 @@ def test_a_request_may_come_in_fragments(customer, orders):
     assert (reply.pending_action["order_id"], reply.pending_action["reason"]) == (orders[1], "噪音太大了")
 
 
-def test_the_same_question_gets_choices_and_then_an_offer_of_staff(customer):
+def test_the_same_question_gets_an_offer_of_staff_and_then_choices(customer):
     customer.has("PAN-1", status="shipped", tracking=["到达石家庄"])
     replies = [customer.say("我的快递到哪了") for _ in range(6)]
     assert all(before.answer != after.answer for before, after in pairwise(replies))
-    assert replies[2].awaiting == "intent"
-    assert "人工" in replies[3].answer
+    assert ["石家庄" in reply.answer for reply in replies] == [True, *[False] * 5]
+    assert "人工" in replies[1].answer
+    assert replies[3].awaiting == "intent"
     assert not any(reply.handoff for reply in replies)
 
 
@@ -176,7 +177,7 @@ def test_the_same_request_and_reason_can_be_had_for_another_item(customer, order
 def test_a_correction_that_is_not_understood_says_that_nothing_changed(customer, orders):
     proposal = customer.say("炒锅退货，买重复了").pending_action
     reply = customer.say("应该是上面写的内个")
-    assert (reply.pending_action, "原来的" in reply.answer) == (proposal, True)
+    assert (reply.pending_action, "没有任何改动" in reply.answer) == (proposal, True)
 
 
 def test_a_request_after_sarcasm_is_no_pleasantry(customer):

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from evals.intents import held_out
+from evals.intents import held_out, is_sure, topic_of
 from memory.text.embeddings import LocalEmbedder, NoEmbedder
 from nodes.language.intents.examples import load_examples
+from nodes.language.intents.signals import read_signals
 from nodes.language.reader import Reader
 from nodes.language.topics import Topic
 
@@ -61,7 +62,7 @@ class HashingEmbedder:
     ],
 )
 def test_topics(reader, topic, texts):
-    assert {text: reader.read(text).requests[0].topic for text in texts} == dict.fromkeys(texts, topic)
+    assert {text: topic_of(reader.read(text)) for text in texts} == dict.fromkeys(texts, topic)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def test_topics(reader, topic, texts):
     ],
 )
 def test_everyday_wordings(reader, topic, texts):
-    assert {text: reader.read(text).requests[0].topic for text in texts} == dict.fromkeys(texts, topic)
+    assert {text: topic_of(reader.read(text)) for text in texts} == dict.fromkeys(texts, topic)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_everyday_wordings(reader, topic, texts):
     ],
 )
 def test_to_mention_an_action_is_not_to_ask_for_it(reader, intent, texts):
-    assert [text for text in texts if reader.read(text).requests[0].topic.intent == intent] == []
+    assert [text for text in texts if topic_of(reader.read(text)).intent == intent] == []
 
 
 @pytest.mark.parametrize(
@@ -113,8 +114,8 @@ def test_to_mention_an_action_is_not_to_ask_for_it(reader, intent, texts):
 )
 def test_goods_and_addresses_do_not_sway_a_reading(reader, wording, fillers):
     readings = [reader.read(wording.format(filler)) for filler in fillers]
-    assert len({(reading.requests[0].topic, reading.requests[0].confidence) for reading in readings}) == 1
-    assert readings[0].sure
+    assert len({topic_of(reading) for reading in readings}) == 1
+    assert all(map(is_sure, readings))
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_goods_and_addresses_do_not_sway_a_reading(reader, wording, fillers):
     ],
 )
 def test_separate_requests_keep_their_own_words(reader, text, expected):
-    assert [(request.topic, request.text) for request in reader.read(text).requests] == expected
+    assert [(topic_of([command]), command.words) for command in reader.read(text)] == expected
 
 
 @pytest.mark.parametrize(
@@ -164,16 +165,16 @@ def test_separate_requests_keep_their_own_words(reader, text, expected):
     ],
 )
 def test_reasons_and_lists_are_one_request(reader, text):
-    assert [request.text for request in reader.read(text).requests] == [text]
+    assert [command.words for command in reader.read(text)] == [text]
 
 
 def test_a_story_asks_for_what_it_ends_with(reader):
     story = "等了十天，快递一直不动，盒子是瘪的，问客服没人理，没见过这么做生意的，"
     english = "Took three weeks, the box was soaked, nobody answers and the driver was rude. "
     for text in (f"{story}退钱！", f"{story}别废话了赶紧退款", f"{english}Money back."):
-        assert [(request.topic, request.text) for request in reader.read(text).requests] == [(Topic.REFUND, text)]
+        assert [(topic_of([command]), command.words) for command in reader.read(text)] == [(Topic.REFUND, text)]
     for text in (f"{story}我也不要退钱", f"{story}再不处理，退钱", f"{english}I don't even want a refund."):
-        assert reader.read(text).requests[0].topic != Topic.REFUND
+        assert topic_of(reader.read(text)) != Topic.REFUND
 
 
 @pytest.mark.parametrize(
@@ -212,22 +213,20 @@ def test_a_story_asks_for_what_it_ends_with(reader):
     ],
 )
 def test_escalation(reader, escalation, texts):
-    assert {text: reader.read(text).escalation for text in texts} == dict.fromkeys(texts, escalation)
+    assert {text: getattr(reader.read(text)[0], "cause", None) for text in texts} == dict.fromkeys(texts, escalation)
 
 
 def test_refusing_staff_leaves_the_request(reader):
     for text in ("别转人工，查下我的快递", "I don't need a human, just track my parcel"):
-        reading = reader.read(text)
-        assert (reading.refuses_staff, reading.escalation, reading.requests[0].topic) == (True, None, Topic.TRACK)
-    assert not reader.read("转人工").refuses_staff
+        assert [(command.type, command.about) for command in reader.read(text)] == [("ask", "track")]
 
 
-def test_mood(reader):
+def test_mood():
     moods = {"气死我了": "angry", "我很着急": "anxious", "不着急": None, "love it": "pleased", "垃圾袋有货吗": None}
-    assert {text: reader.read(text).mood for text in moods} == moods
+    assert {text: read_signals(text).mood for text in moods} == moods
 
 
-def test_questions_need_no_question_mark(reader):
+def test_questions_need_no_question_mark():
     questions = {
         "有货没": True,
         "几天能到": True,
@@ -236,16 +235,16 @@ def test_questions_need_no_question_mark(reader):
         "好的呢": False,
         "I can wait": False,
     }
-    assert {text: reader.read(text).question for text in questions} == questions
+    assert {text: read_signals(text).question for text in questions} == questions
 
 
 @pytest.mark.parametrize("text", ["", "   ", "\x00", "🙂", "退" * 8000, "a" * 8000, "and, " * 1600, "[" * 8000])
 def test_any_text_gets_a_reading(reader, text):
-    assert 0 <= reader.read(text).requests[0].confidence <= 1
+    assert reader.read(text)
 
 
 def test_gibberish_is_unsure(reader):
-    assert not any(reader.read(text).sure for text in ("鑫淼焱垚犇骉", "qwfp zxcv arst"))
+    assert not any(is_sure(reader.read(text)) for text in ("鑫淼焱垚犇骉", "qwfp zxcv arst"))
 
 
 def test_held_out_messages_are_unseen_and_mostly_right(reader):
@@ -257,8 +256,8 @@ def test_held_out_messages_are_unseen_and_mostly_right(reader):
 def test_training_is_repeatable_and_happens_once(reader, cache, tmp_path):
     text = "这个枕头软不软"
     with ThreadPoolExecutor(4) as pool:
-        readings = set(pool.map(lambda _: Reader(NoEmbedder(), tmp_path).read(text), range(4)))
-    assert readings == {reader.read(text)}
+        readings = list(pool.map(lambda _: Reader(NoEmbedder(), tmp_path).read(text), range(4)))
+    assert readings == [reader.read(text)] * 4
     (model,) = tmp_path.rglob("*.npz")
     written = model.stat().st_mtime_ns
     Reader(NoEmbedder(), tmp_path).read(text)

@@ -1,0 +1,73 @@
+"""Questions about the shop's rules, answered from its documents with their sources."""
+
+from collections.abc import Sequence
+
+from memory.business.knowledge import Found, find_answers, search_knowledge
+from nodes.answers.kinds import AnswerKind, Excerpt
+from nodes.dialogue.records import Matter
+from nodes.reply import Source
+from nodes.turn import Turn
+
+LONGEST_QUESTION = 200
+PASSAGES_FOR_A_MODEL = 4
+
+
+def policy(turn: Turn, question: Matter) -> None:
+    earlier = turn.scene.dialogue.rule_asked if "follow_up" in question.aspects else None
+    if earlier and (quote_documents(turn, f"{question.text}\n{earlier}") or quote_documents(turn, earlier)):
+        turn.say("unknown.beyond_the_rule")
+    elif quote_documents(turn, question.text):
+        turn.dialogue.rule_asked = question.text[:LONGEST_QUESTION]
+    else:
+        admit_not_knowing(turn)
+    # After "can the lamp go back?", "return it" means the lamp.
+    if (order := turn.books.order(question.order_id)) and not turn.dialogue.task:
+        turn.select(order, question.lines)
+
+
+def quote_documents(turn: Turn, question: str, *, products: Sequence[str] = ()) -> bool:
+    """Say the passages that answer the question. False, with nothing said, if none does."""
+    services = turn.services
+    found = find_answers(services.database, services.embedder, question, turn.voice.language, products=products)
+    for passage in found:
+        quote(turn, passage)
+    return bool(found)
+
+
+def quote(turn: Turn, passage: Found) -> None:
+    turn.say_text(passage.text)
+    if (source := Source(source=passage.source, title=passage.title)) not in turn.draft.sources:
+        turn.draft.sources.append(source)
+
+
+def admit_not_knowing(turn: Turn) -> None:
+    turn.say("unknown.answer")
+    turn.offer_staff()
+    turn.draft.unanswered = True
+
+
+def passages(turn: Turn, question: Matter) -> list[Excerpt] | None:
+    """The passages nearest to the question, for a model."""
+    services, language = turn.services, turn.voice.language
+    found = search_knowledge(services.database, services.embedder, question.text, language, PASSAGES_FOR_A_MODEL)
+    return [
+        Excerpt(
+            f"{passage.title}\n{passage.text}",
+            Source(source=passage.source, title=passage.title),
+            is_public=True,
+            is_best=passage.answers or place == 0,
+        )
+        for place, passage in enumerate(found)
+    ] or None
+
+
+KINDS = [
+    AnswerKind(
+        name="policy",
+        description="the shop's rules, promotions or manuals",
+        intent="policy_question",
+        slots=("order", "items"),
+        reply=policy,
+        material=passages,
+    )
+]

@@ -1,0 +1,292 @@
+"""The local reader: a classifier that sees the scene, and slots read against the customer's rows. Right, or humble."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from memory.business.knowledge import subjects_of
+from nodes.dialogue.commands import Ask, Chat, ChatKind, Command, Drop, Fill, Handoff, Resume, Start, Unclear, When
+from nodes.dialogue.matters import unfinished_task
+from nodes.dialogue.records import Matter
+from nodes.dialogue.scene import Scene
+from nodes.dialogue.slots import Slots
+from nodes.language.aspects import read_aspects
+from nodes.language.consent import read_consent
+from nodes.language.cues import clauses_of, has_cue
+from nodes.language.details import request_named
+from nodes.language.filling import SlotReader
+from nodes.language.intents.classifier import Guess
+from nodes.language.intents.signals import asks, is_a_question
+from nodes.language.references import orders_named
+from nodes.language.slots import match_items, read_reason
+from nodes.language.topics import ACTIONS, CHAT, PARCELS, REQUESTS, Topic
+
+# How likely a topic must be: to start a task that the message has a word for, to file a request, to answer a question,
+# and to be offered as a guess.
+_NAMED, _FILED, _ANSWERED, _GUESSED = 0.3, 0.5, 0.45, 0.12
+MOST_GUESSES = 3
+# What a plain answer ("the lamp", "it broke", "ending 1003") is easily read as.
+_NO_REQUEST = {Topic.FOLLOW_UP, Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.STATEMENT, Topic.WITHDRAW, Topic.RESUME}
+_GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.PRODUCT, Topic.REFUND_PROGRESS}
+# The guess that stands for a topic too fine to be offered.
+_COARSER = dict.fromkeys(PARCELS, Topic.TRACK) | {Topic.RETURN_HOW: Topic.REFUND_PROGRESS}
+# These open a case, so on an unsure reading they only give the status.
+_CHASING = (Topic.CHASE, Topic.NOT_RECEIVED)
+
+
+@dataclass(frozen=True)
+class LocalReader:
+    scene: Scene
+    slots: SlotReader
+    # The message opens with a no to what awaits a yes.
+    declines: bool = False
+
+    def commands(self, guess: Guess, text: str) -> list[Command]:
+        """The commands for one request, which is the message or a part of it."""
+        held = self.scene.dialogue.in_hand
+        if held and (going_on := self._going_on(held, guess, text)) is not None:
+            return going_on
+        opened = self.opening(guess, text)
+        if held and held is not self.scene.dialogue.parked and not any(isinstance(one, Start) for one in opened):
+            return [*self._beside_a_question(held, text), *opened]
+        return opened
+
+    # With a matter in hand
+
+    def _going_on(self, held: Matter, guess: Guess, text: str) -> list[Command] | None:
+        """The commands of a message that belongs to the matter in hand, or None if it changes the subject."""
+        topic, is_parked = guess.topic, held is self.scene.dialogue.parked
+        if guess.is_sure and topic in (Topic.TERMS, Topic.DONT_KNOW) and not is_parked:
+            return [Fill(words=text) if topic is Topic.TERMS else Unclear(words=text)]
+        if self._changes_the_subject(held, guess, text):
+            return None
+        calls_off = self.declines or (guess.is_sure and topic is Topic.WITHDRAW and held.topic != topic)
+        awaiting = self.scene.awaiting
+        is_an_answer = not calls_off and (
+            awaiting not in ("reason", "detail") or self._answers_freely(held, guess, text)
+        )
+        slots = self.slots.changes(held, text, awaiting if is_an_answer else None)
+        # "No, I changed my mind" is a no, although it holds a reason.
+        is_a_reason = not calls_off and topic not in (Topic.WAIT, Topic.STATEMENT)
+        if slots.given().keys() - (set() if is_a_reason else {"reason", "arrived"}):
+            return [Fill(slots=slots, words=text)]
+        if calls_off:
+            is_wrong = topic is not Topic.WITHDRAW and has_cue("correction", text)
+            return [Drop(to_correct=is_wrong, words=text), *self._questions_in(text)]
+        if (
+            self._task_for(guess, text) == held.topic
+            or held.is_like(topic)
+            or (topic is Topic.RESUME and not is_parked)
+        ):
+            return [Fill(words=text)] if not is_parked or self._is_likely(guess) else None
+        return [Unclear(words=text)] if topic is Topic.FOLLOW_UP and not is_parked and not asks(text) else None
+
+    def _changes_the_subject(self, held: Matter, guess: Guess, text: str) -> bool:
+        topic = guess.topic
+        if topic in _NO_REQUEST or topic is Topic.WAIT or not self._is_likely(guess):
+            return False
+        if held.is_like(topic) or self._task_for(guess, text) == held.topic:
+            is_parked = held is self.scene.dialogue.parked
+            if is_parked and topic != held.topic and topic in ACTIONS:
+                return True
+            is_its_own = has_cue("also", text) or has_cue("first_of_all", text) or is_parked or topic != held.topic
+            return is_its_own and not has_cue("correction", text) and self._names_other_goods(held, text, is_parked)
+        if topic in ACTIONS | REQUESTS | {Topic.FORGET}:
+            # "Cancel it" in answer to a proposal is a no, and no new request.
+            return not (self.declines and topic is Topic.CANCEL and "order" not in guess.concepts)
+        if topic in CHAT:
+            return self.scene.awaiting is None
+        is_its_question = held.topic in PARCELS and topic in PARCELS
+        return (
+            guess.is_sure
+            and not is_its_question
+            and not self.declines
+            and asks(text)
+            and (self.scene.awaiting != "order" or topic not in PARCELS or is_a_question(text))
+        )
+
+    def _answers_freely(self, held: Matter, guess: Guess, text: str) -> bool:
+        """Whether a message is the reason or the detail that was asked for. Being next is not enough."""
+        if has_cue("vague", text) or read_consent(text, "refund") == "yes" or guess.chance_of(Topic.WITHDRAW) > _NAMED:
+            return False
+        if self.scene.awaiting == "reason" and read_reason(text):
+            return True
+        if is_a_question(text) or (self.slots.facts and self.scene.awaiting == "reason"):
+            return False
+        chance = guess.chance_of(Topic.FOLLOW_UP, Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.STATEMENT, *ACTIONS)
+        # Once the customer has talked of other things, only a plain answer is taken for one.
+        return chance >= (_NAMED if self.scene.asked.awaiting else _FILED)
+
+    def _names_other_goods(self, held: Matter, text: str, within_the_order: bool) -> bool:
+        orders = orders_named(text, self.scene, held).orders
+        if held.order_id is None or not orders:
+            return held.not_found is not None and bool(orders)
+        if (own := self.scene.order(held.order_id)) not in orders or own is None:
+            return True
+        named = {pick.key for pick in match_items(text, own.lines).picks}
+        return within_the_order and bool(named) and named.isdisjoint(held.lines)
+
+    def _beside_a_question(self, held: Matter, text: str) -> list[Command]:
+        """The answer in "the blue one. And who pays the postage?"."""
+        told = "".join(clause for clause in clauses_of(text) if not asks(clause))
+        if not told or told == text or self.scene.awaiting in ("reason", "detail"):
+            return []
+        slots = self.slots.changes(held, told, self.scene.awaiting)
+        is_an_answer = slots.given().keys() - {"reason", "arrived"} and not (held.order_id and slots.names_an_order)
+        return [Fill(slots=slots, words=told)] if is_an_answer else []
+
+    def _questions_in(self, text: str) -> list[Command]:
+        """The question in "never mind, where is my other parcel?"."""
+        asking = "".join(clause for clause in clauses_of(text) if is_a_question(clause))
+        if not asking:
+            return []
+        own = self.slots.reasons.classifier.guess(asking)
+        return [command for command in self.opening(own, asking) if isinstance(command, Ask)]
+
+    # A new subject
+
+    def opening(self, guess: Guess, text: str) -> list[Command]:
+        topic, follows_up = guess.topic, guess.topic is Topic.FOLLOW_UP
+        if follows_up and guess.confidence >= _ANSWERED and (same := self._same_again(guess, text)):
+            return same
+        if follows_up:
+            guess = self.slots.reasons.classifier.guess(text)
+            topic = guess.topic
+        if task := self._task_for(guess, text):
+            return self._starts(task, guess, text) if self._is_likely(guess) else [self._unclear(guess, text)]
+        if topic in CHAT or topic in (Topic.WAIT, Topic.STATEMENT):
+            return self._chat(guess, text)
+        if topic is Topic.UNRELATED or guess.confidence < _ANSWERED:
+            return [self._unclear(guess, text)]
+        if topic is Topic.RESUME:
+            return [Resume(slots=self.slots.opening(topic, text), words=text)]
+        if topic is Topic.ESTIMATE:
+            return self._estimates(guess, text)
+        if topic in _CHASING and guess.chance_of(*_CHASING) < _FILED:
+            topic = Topic.TRACK
+        about = {Topic.HAZARD: Topic.COMPLAINT, Topic.SERVICE_REQUEST: Topic.POLICY}.get(topic, topic)
+        return [self.ask(about, text, guess)]
+
+    def ask(self, about: str, text: str, guess: Guess, *, follows_up: bool = False) -> Command:
+        skill, slots = self.scene.skill(about), self.slots.opening(about, text, follows_up=follows_up)
+        aspects = read_aspects(text, skill, guess.concepts)
+        if about == Topic.POLICY and orders_named(text, self.scene).by != "product":
+            slots = Slots()
+        if about == Topic.PRODUCT and not aspects and (follows_up or "variant" in guess.concepts):
+            aspects = ["price"]
+        if about == Topic.ORDER_DETAILS and {"tracking_number", "carrier", "arrival", "dispatch"} & set(aspects):
+            about = Topic.TRACK
+        is_about_an_earlier_one = about.endswith("_progress") and not self.scene.dialogue.task
+        left = unfinished_task(self.scene, slots.order_id) if is_about_an_earlier_one else None
+        if left and about.startswith(left.topic) and all(a.created_at < left.started_at for a in self.scene.actions):
+            return Resume(slots=slots.model_copy(update={"subject": left.topic}), words=text)
+        return Ask(
+            about=str(about), slots=slots, aspects=[*aspects, *(["follow_up"] if follows_up else [])], words=text
+        )
+
+    def _same_again(self, guess: Guess, text: str) -> list[Command]:
+        """A follow-up is about whatever the last message was."""
+        scene, last = self.scene, self.scene.dialogue.last_topic or ""
+        if last in scene.policy.requests and last in scene.tasks:
+            return [] if is_a_question(text) else self._starts(last, guess, text)
+        if last in ACTIONS:
+            return self._starts(last, guess, text) if orders_named(text, scene).orders else []
+        if last == Topic.POLICY:
+            is_new = not subjects_of(text) <= subjects_of(scene.dialogue.rule_asked or "")
+            return [self.ask(last, text, guess, follows_up=not is_new)]
+        about = Topic.TRACK if last in (*_CHASING, Topic.ORDER_LIST) else last
+        if about not in scene.questions or not scene.skill(about).slots:
+            return []
+        question = self.ask(about, text, guess, follows_up=True)
+        return [question] if isinstance(question, Ask) and question.slots.given() else []
+
+    def _task_for(self, guess: Guess, text: str) -> str | None:
+        if guess.topic is Topic.SERVICE_REQUEST:
+            return request_named(self.scene.policy, text)
+        return guess.topic.value if guess.topic in ACTIONS | REQUESTS | {Topic.FORGET, Topic.WITHDRAW} else None
+
+    def _is_likely(self, guess: Guess) -> bool:
+        """Whether to act on the guess. A request is filed with no yes, so its own topic must be likely."""
+        if guess.topic in REQUESTS:
+            return guess.chance_of(*REQUESTS) >= _FILED and guess.chance_of(guess.topic) >= _NAMED
+        if guess.topic is Topic.FORGET:
+            return guess.names_its_topic
+        undoes = guess.topic in (Topic.REFUND, Topic.CANCEL) and guess.chance_of(Topic.REFUND, Topic.CANCEL) >= _FILED
+        return guess.is_sure or undoes or (guess.names_its_topic and guess.confidence >= _NAMED)
+
+    def _starts(self, task: str, guess: Guess, text: str) -> list[Command]:
+        scene = self.scene
+        if task == Topic.WITHDRAW and (scene.asked.offered or scene.asked.unclear):
+            return [Drop(words=text)]
+        slots = self.slots.opening(task, text)
+        order = scene.order(slots.order_id)
+        has_come = order and (order.status == "delivered" or (order.status == "shipped" and slots.arrived))
+        if task == Topic.CANCEL and has_come and ("refund" in guess.concepts or "cancel" not in guess.concepts):
+            # "I don't want it" means a return once the goods are there.
+            task, slots = Topic.REFUND.value, self.slots.opening(Topic.REFUND, text)
+        filed = [case for case in scene.open_requests() if case.subject == task]
+        is_a_correction = guess.topic is Topic.FOLLOW_UP or has_cue("correction", text)
+        if len(filed) == 1 and is_a_correction and not orders_named(text, scene).orders:
+            slots = self.slots.opening(task, text, order_id=filed[0].order_id)
+        when: When = "now"
+        if scene.dialogue.task and not self.declines:
+            when = "first" if has_cue("first_of_all", text) else "after" if has_cue("also", text) else "now"
+        each = [self.slots.opening(task, text, order_id=order_id) for order_id in self._orders_listed(task, text)]
+        return [Start(task=task, slots=one, when=when, words=text) for one in each or [slots]]
+
+    def _orders_listed(self, task: str, text: str) -> list[str]:
+        """The orders of "the lamp and the kettle" or "all my orders", where "the phone case" is a choice to make."""
+        scene, match = self.scene, orders_named(text, self.scene)
+        if task not in ACTIONS or (not match.orders and not has_cue("every_order", text)):
+            return []
+        matter = Matter(topic=task, started_at=scene.now)
+        if has_cue("every_order", text) and match.by != "product":
+            orders = [order for order in match.orders or scene.orders if scene.skill(task).suits(matter, order, scene)]
+            return [order.order_id for order in orders] if len(orders) > 1 else []
+        candidates = self.slots.named_orders(task, text)
+        titles = [
+            line.title.lower()[-2:]
+            for order in filter(None, map(scene.order, candidates))
+            for line in order.lines
+            if line.key in {pick.key for pick in match_items(text, order.lines).picks}
+        ]
+        # Two titles that end alike, such as two kinds of phone case, may both answer to one name.
+        is_a_list = has_cue("every_order", text) or (has_cue("joined", text) and len(set(titles)) == len(titles) > 1)
+        return candidates if match.by == "id" or is_a_list else []
+
+    def _estimates(self, guess: Guess, text: str) -> list[Command]:
+        tasks = [task for task in ("refund", "exchange", "cancel") if any(task in name for name in guess.concepts)]
+        if not (self.scene.dialogue.selected_order or orders_named(text, self.scene).orders):
+            return [self.ask(Topic.POLICY, text, guess)]
+        return [Start(task=t, slots=self.slots.opening(t, text), when="if", words=text) for t in tasks or ["refund"]]
+
+    def _chat(self, guess: Guess, text: str) -> list[Command]:
+        if self.slots.facts:
+            return []
+        if guess.is_sure or (guess.confidence >= _ANSWERED and not asks(text)):
+            kind = "small_talk" if guess.topic is Topic.STATEMENT else guess.topic.value
+            is_more = guess.topic in (Topic.STATEMENT, Topic.ACKNOWLEDGE) and self._unclear(guess, text).slots.given()
+            if not is_more and not (guess.topic is Topic.STATEMENT and is_a_question(text)):
+                return [Chat(kind=cast(ChatKind, kind), words=text)]
+        return [self._unclear(guess, text)]
+
+    def _unclear(self, guess: Guess, text: str) -> Unclear:
+        chances: dict[Topic, float] = {}
+        for topic, chance in guess.chances.items():
+            coarse = _COARSER.get(topic, topic)
+            chances[coarse] = chances.get(coarse, 0) + chance
+        likely = sorted((t for t in _GUESSABLE if chances.get(t, 0) >= _GUESSED), key=lambda t: -chances[t])
+        guesses = [topic.value for topic in likely if topic not in REQUESTS or topic in self.scene.tasks]
+        if guess.topic is Topic.SERVICE_REQUEST and (named := self._task_for(guess, text)):
+            guesses.insert(0, named)
+        question = is_a_question(text)
+        slots = self.slots.opening("unanswered" if question else "unclear", text)
+        slots = slots.model_copy(update={"not_found": None, "reason": slots.reason if slots.order_id else None})
+        return Unclear(guesses=guesses[:MOST_GUESSES], slots=slots, is_question=question, words=text)
+
+    def chosen(self, unclear: Matter, place: int) -> list[Command]:
+        """The commands of an unclear message, now that the customer has said which guess is right."""
+        name, text = unclear.guesses[place], unclear.text
+        if name == Topic.HUMAN:
+            return [Handoff(cause="person", words=text)]
+        guess = self.slots.reasons.classifier.guess(text, embed=False)
+        return self._starts(name, guess, text) if name in self.scene.tasks else [self.ask(name, text, guess)]
