@@ -65,6 +65,7 @@ class LifeOfAnOrder:
             elif answer < 0.8:
                 self.till.read(lapse_proposal, proposal.session_id, self.till.clock.now(), "declined")
                 self.declined.add(proposal.id)
+                self.agree()
 
     def agree(self):
         """A yes that comes late, after a no, or for the second time."""
