@@ -6,7 +6,6 @@ from pathlib import Path
 from changke.importers.objects import Customer
 from changke.importers.report import BadValue
 from changke.importers.rows import Reading, read_rows
-from memory.text.normalize import HAN
 
 
 def read_customers(path: Path, reading: Reading) -> Iterator[Customer]:
@@ -16,7 +15,7 @@ def read_customers(path: Path, reading: Reading) -> Iterator[Customer]:
             yield row.build(
                 Customer,
                 user_id=row.personal("user_id"),
-                name=row.personal("name") or _full_name(row.text("first_name"), row.text("last_name")),
+                name=row.full_name("name"),
                 level=row.text("level"),
                 address=row.address(),
                 phone=row.personal("phone"),
@@ -24,7 +23,3 @@ def read_customers(path: Path, reading: Reading) -> Iterator[Customer]:
             )
         except BadValue as fault:
             reading.report.skip(fault)
-
-
-def _full_name(first: str, last: str) -> str:
-    return last + first if HAN.search(last + first) else f"{first} {last}".strip()

@@ -13,7 +13,7 @@ from changke.importers.files import read_text, tidy
 from changke.importers.report import BadValue
 from changke.importers.rows import Model, Reading, describe
 from changke.importers.values import read_id, read_moment
-from memory.business.records import Id, Record
+from memory.business.records import Id, Order, Record
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
@@ -56,7 +56,10 @@ def validate(model: type[Model], objects: Iterable[tuple[int, object]], reading:
             if not isinstance(given, dict):
                 raise given if isinstance(given, BadValue) else BadValue("a record must be a JSON object")
             known = {name: value for name, value in given.items() if name in model.model_fields}
-            yield model.model_validate(defaults | _prepared(known, "", reading))
+            record = model.model_validate(defaults | _prepared(known, "", reading))
+            if isinstance(record, Order) and record.is_absurd:
+                raise BadValue("the prices and quantities add up to an amount that is too large", "items")
+            yield record
         except BadValue as fault:
             reading.report.skip(fault, number)
         except ValidationError as error:

@@ -1,43 +1,69 @@
 """Orders from an export's rows. An order may take one row, or a row for each item."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from changke.importers.order_amounts import Amounts, combined, list_price
+from changke.importers.order_items import read_items
+from changke.importers.order_statuses import OPEN, STATUS_FIELDS, Line, read_line, read_standing
 from changke.importers.report import BadValue
 from changke.importers.rows import MONEY_FIELDS, Reading, Row, read_rows
 from changke.importers.sheets import open_sheet
 from changke.importers.values import quoted
-from changke.importers.vocabulary import REFUND_DONE, Vocabulary, bare
+from changke.importers.vocabulary import Vocabulary, means
 from memory.business.money import ZERO
-from memory.business.records import Item, Order, OrderStatus
+from memory.business.order_updates import Outline
+from memory.business.records import Item, Order, Unsettled
 
 T = TypeVar("T")
-StatusLookup = Callable[[Iterable[str]], dict[str, OrderStatus]]
+OutlineLookup = Callable[[Iterable[str]], dict[str, Outline]]
 
-_OPEN: tuple[OrderStatus, ...] = ("unpaid", "paid", "shipped", "delivered")
-_STATUS_FIELDS = ("status", "payment_status")
+_BATCH = 1000
+_IDS_SHOWN = 5
+_ITEM_FIELDS = ("line_id", "sku", "title", "options", "color", "size", "quantity", *MONEY_FIELDS)
+_NOT_COLLECTED = ("not_paid", "part_paid", "cash_on_delivery")
+_MARKED: dict[Unsettled, str] = {
+    "not_paid": "are on hold, or were sent without being paid for",
+    "part_paid": "are only partly paid",
+    "cash_on_delivery": "are paid on delivery",
+    "refund_under_way": "have a refund or another claim under way",
+    "part_refunded": "are partly refunded, by a sum that the file does not give",
+    "two_currencies": "have amounts in two currencies",
+    "unclear_total": "have amounts that do not show what was paid in all",
+}
 
 
-def read_orders(path: Path, reading: Reading, stored_statuses: StatusLookup) -> Iterator[Order]:
+def read_orders(path: Path, reading: Reading, outlines: OutlineLookup) -> Iterator[Order]:
     """A bad row costs its whole order, whose amounts would be wrong without it."""
     orders = _group(read_rows(path, "orders", ["order_id"], reading), reading)
     read_as = set(reading.report.columns.values())
     if "title" not in read_as and read_as & set(MONEY_FIELDS):
         reading.warn("no column gives the products' titles, so no items were read; name one in a --columns file")
-    # A sheet of items or tracking numbers has no status, and adds to orders that are known.
-    known = stored_statuses(key for key, rows in orders.items() if not any(map(rows[0].has, _STATUS_FIELDS)))
-    for order_id, rows in reading.counting(f"of {len(orders):,} orders done", orders.items()):
+    noted: defaultdict[str, list[str]] = defaultdict(list)
+    for order_id, stored in reading.counting(f"of {len(orders):,} orders done", _with_outlines(orders, outlines)):
+        rows = orders[order_id]
         try:
-            yield _order(order_id, rows, known.get(order_id))
+            owner, note = _owner(rows, stored)
+            order = _order(order_id, owner, rows, stored)
         except BadValue as fault:
             reading.report.skip(fault)
+            continue
+        mark = order.unsettled and f"{_MARKED[order.unsettled]}, so staff approve any refund or change of goods"
+        for remark in filter(None, (note, mark)):
+            noted[remark].append(f"{order_id} (row {rows[0].number})")
+        yield order
+    for remark, ids in noted.items():
+        more = f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""
+        reading.warn(f"these orders {remark}: {', '.join(ids[:_IDS_SHOWN])}{more}")
 
 
 def lacks_status(path: Path, vocabulary: Vocabulary) -> bool:
     sheet = open_sheet(path, lambda headers: vocabulary.match("orders", headers), ["order_id"])
-    return sheet.fields.keys().isdisjoint(_STATUS_FIELDS)
+    return sheet.fields.keys().isdisjoint(STATUS_FIELDS)
 
 
 def _group(rows: Iterable[Row], reading: Reading) -> dict[str, list[Row]]:
@@ -58,186 +84,190 @@ def _group(rows: Iterable[Row], reading: Reading) -> dict[str, list[Row]]:
 
 def _continues(row: Row) -> bool:
     """Under merged cells, an order's later rows hold an item and nothing else."""
-    return bool(row.text("title")) and any(map(row.has, _STATUS_FIELDS)) and not any(map(row.text, _STATUS_FIELDS))
+    return bool(row.text("title")) and any(map(row.has, STATUS_FIELDS)) and not any(map(row.text, STATUS_FIELDS))
 
 
-def _order(order_id: str, rows: list[Row], known_status: OrderStatus | None) -> Order:
+def _with_outlines(order_ids: Iterable[str], outlines: OutlineLookup) -> Iterator[tuple[str, Outline | None]]:
+    remaining = iter(order_ids)
+    while batch := list(islice(remaining, _BATCH)):
+        stored = outlines(batch)
+        yield from ((order_id, stored.get(order_id)) for order_id in batch)
+
+
+def _owner(rows: list[Row], stored: Outline | None) -> tuple[str | None, str]:
+    """The order's buyer, and what the shop should be told if the sheet names another than the stored one."""
+    named = [row for row in rows if row.text("user_id")]
+    for row in named:
+        if row.text("user_id") != named[0].text("user_id"):
+            raise row.fault("user_id", f"row {named[0].number} gives this order to another buyer")
+    if not named or means(named[0].text("user_id"), "guest"):
+        return None, ""
+    row, owner = named[0], named[0].personal("user_id")
+    if not owner or not stored or stored.user_id in (None, owner):
+        return owner, ""
+    if row.table.reading.options.user_column:
+        return owner, "were moved to another buyer"
+    if owner.casefold() == str(stored.user_id).casefold():
+        return stored.user_id, ""
+    way_out = f"to move orders to the buyers in it, give --user-column {quoted(row.header('user_id') or '')}"
+    # With amounts of its own it may be another shop's order, whose goods and address the stored buyer must not see.
+    if any(map(row.has, MONEY_FIELDS)):
+        raise row.fault("user_id", f"this order belongs to the buyer {quoted(str(stored.user_id))}; {way_out}")
+    return stored.user_id, f"stay with their buyers, though the column names others ({way_out})"
+
+
+def _order(order_id: str, owner: str | None, rows: list[Row], stored: Outline | None) -> Order:
     def first(read: Callable[[Row, str], T | None], field: str) -> T | None:
         return next((read(row, field) for row in rows if row.text(field)), None)
 
     for row in rows:
         row.check_width()
-    rows = _without_repeats(rows)
-    status = _status(rows) or known_status
-    if status is None:
-        raise rows[0].fault("status", "a value is required for an order that has not been imported before")
-    shipping_fee, paid = _shipping_fee(rows), _paid(rows)
-    items = _items(rows, first(Row.money, "goods_total"), paid, shipping_fee)
-    refunded = _refunded(rows, status)
+    lines, may_have_lost_a_line = _without_repeats([read_line(row) for row in rows])
+    rows, head = [line.row for line in lines], lines[0].row
+    standing, amounts = read_standing(lines, stored.status if stored else None), Amounts(rows)
+    has_items = head.has("title") and any(map(head.has, (*STATUS_FIELDS, *MONEY_FIELDS)))
+    items = read_items(lines, amounts) if has_items else []
+    status, refunded = standing.status, _refunded(lines, amounts, is_open=standing.status in OPEN)
+    paid, doubt = _paid(amounts, items, stored, refunded, is_unpaid=standing.is_unpaid, is_open=status in OPEN)
     if refunded and paid and refunded >= paid and not first(Row.text, "cancelled_at"):
         status = "refunded"
+    currency, has_two_currencies = _currency(rows)
+
+    doubts: list[Unsettled | None] = [
+        "two_currencies" if has_two_currencies else None,
+        None if standing.doubt == "part_refunded" and refunded else standing.doubt,
+        doubt,
+        "unclear_total" if (amounts.is_unclear or may_have_lost_a_line) and not standing.is_unpaid else None,
+    ]
     tracking_number = first(Row.id, "tracking_number")
     delivered_at = first(Row.moment, "delivered_at")
-    return rows[0].build(
+    order = head.build(
         Order,
         order_id=order_id,
-        user_id=_owner(rows),
+        user_id=owner,
         status=status,
-        currency=next(filter(None, map(Row.currency, rows)), None),
+        currency=currency,
         placed_at=first(Row.moment, "placed_at"),
         # Before delivery such a date is a plan, and after a cancellation it is when the order was closed.
         delivered_at=delivered_at if status in ("delivered", "refunded") else None,
         items=items,
-        shipping_fee=shipping_fee,
-        paid=ZERO if status == "unpaid" and paid else paid,
-        refunded=refunded or (paid if status == "refunded" else None),
-        recipient=first(Row.personal, "recipient"),
+        shipping_fee=amounts.shipping_fee,
+        paid=paid,
+        refunded=paid or refunded if status == "refunded" and not refunded else refunded,
+        recipient=next(filter(None, (row.full_name("recipient") for row in rows)), None),
         phone=first(Row.personal, "phone"),
         address=next(filter(None, map(Row.address, rows)), None),
         carrier=first(Row.text, "carrier"),
         tracking_number=tracking_number and tracking_number.removeprefix("No:"),
     )
+    if order.is_absurd:
+        raise head.fault("price", "the prices and quantities add up to an amount that is too large")
+    if stored and stored.unsettled and not _can_lift_mark(stored, head, refunded):
+        return order
+    mark = next(filter(None, doubts), None) if status in OPEN else None
+    return order.model_copy(update={"unsettled": mark}) if mark or (stored and stored.unsettled) else order
 
 
-def _without_repeats(rows: list[Row]) -> list[Row]:
-    """Overlapping exports pasted together repeat rows. A repeat is a second item only if the total pays for it."""
-    distinct = list({row.cells: row for row in rows}.values())
-    if len(distinct) == len(rows):
-        return rows
-    total = rows[0].money("goods_total") or (rows[0].money("paid") or ZERO) - (rows[0].money("shipping_fee") or ZERO)
-    listed = sum(map(_list_price, distinct), ZERO)
-    if listed and total > listed:
-        return rows
-    rows[0].table.reading.report.repeated_rows += len(rows) - len(distinct)
-    return distinct
+def _without_repeats(lines: list[Line]) -> tuple[list[Line], bool]:
+    """The lines, less those that overlapping exports repeat, and whether one that was dropped may be a second item."""
+    if len(lines) == 1:
+        return lines, False
+    head, latest = lines[0].row, {}
+    for line in sorted(lines, key=lambda line: OPEN.index(line.status) if line.status in OPEN else len(OPEN)):
+        latest[tuple(map(line.row.text, _ITEM_FIELDS)) if line.row.text("title") else line.row.cells] = line
+    if len(latest) == len(lines):
+        return lines, False
+    distinct = sorted(latest.values(), key=lambda line: line.row.number)
+    total = head.money("goods_total") or (head.money(head.paid_field) or ZERO) - (head.money("shipping_fee") or ZERO)
+    once, repeated = (sum(list_price(line.row) for line in chosen) for chosen in (distinct, lines))
+    if once and abs(total - repeated) < abs(total - once):
+        return lines, False
+    head.table.reading.report.repeated_rows += len(lines) - len(distinct)
+    are_copies = len({line.row.cells for line in lines}) == len(distinct)
+    return distinct, not (are_copies or head.text("line_id") or (total == once and len(distinct) > 1))
 
 
-def _owner(rows: list[Row]) -> str | None:
-    named = [row for row in rows if row.text("user_id")]
-    for row in named:
-        if row.text("user_id") != named[0].text("user_id"):
-            raise row.fault("user_id", f"row {named[0].number} gives this order to another buyer")
-    return named[0].personal("user_id") if named else None
-
-
-def _status(rows: list[Row]) -> OrderStatus | None:
-    """An order is open while any of its lines is, and shipped once any has left."""
-    statuses = [status for row in rows if (status := _row_status(row))]
-    if not (open_ := {status for status in statuses if status in _OPEN}):
-        return "refunded" if "refunded" in statuses else next(iter(statuses), None)
-    if len(open_) > 1 and open_ & {"shipped", "delivered"}:
-        return "shipped"
-    return max(open_, key=_OPEN.index)
-
-
-def _row_status(row: Row) -> OrderStatus | None:
-    vocabulary = row.table.reading.vocabulary
-    progress = row.read("status", vocabulary.status)
-    payment = row.read("payment_status", lambda word: vocabulary.status(word, of_payment=True))
-    if row.text("cancelled_at") and row.moment("cancelled_at"):
-        return "cancelled"
-    if bare(row.text("after_sales")) in REFUND_DONE and not _is_partly_refunded(row):
-        return "refunded"
-    if payment in ("cancelled", "refunded") or (payment and progress in (None, "paid")):
-        return payment
-    return progress
-
-
-def _is_partly_refunded(row: Row) -> bool:
-    return ZERO < (row.money("refunded") or ZERO) < (row.money("paid") or ZERO)
-
-
-def _refunded(rows: list[Row], status: OrderStatus) -> Decimal | None:
+def _refunded(lines: list[Line], amounts: Amounts, *, is_open: bool) -> Decimal | None:
     """What the sheet says went back or, failing that, the worth of the lines closed while others stay open."""
-    if stated := _amount(rows, "refunded", per_row=_has_sub_orders(rows)):
+    # Beside a refund that is under way, the sum is only what was asked for.
+    sums = [line.row.refund() for line in lines if "refund_under_way" not in line.senses]
+    stated = combined(sums, per_row=amounts.has_sub_orders)
+    closed = [at for at, line in enumerate(lines) if line.is_closed]
+    if stated or not closed or not is_open:
         return stated
-    if len(rows) == 1 or status not in _OPEN:
-        return None
-    closed = [row for row in rows if _row_status(row) in ("cancelled", "refunded")]
-    amounts = [_line_amount(row, rows) or _list_price(row) for row in closed]
-    if not all(amounts):
-        raise closed[0].fault("status", "this line of the order is closed, and no column gives its amount")
-    return sum(amounts, ZERO)
+    return sum((_worth(lines[at].row, amounts.line_amount(at)) for at in closed), ZERO)
 
 
-def _has_sub_orders(rows: list[Row]) -> bool:
-    return len({row.text("line_id") for row in rows} - {""}) == len(rows) > 1
+def _worth(closed: Row, amount: Decimal | None) -> Decimal:
+    if amount is None and not closed.text("price"):
+        raise closed.fault("status", "this line of the order is closed, and no column gives its amount")
+    return list_price(closed) if amount is None else amount
 
 
-def _list_price(row: Row) -> Decimal:
-    return (row.money("price") or ZERO) * (row.count("quantity") or 1)
+def _paid(
+    amounts: Amounts,
+    items: list[Item],
+    stored: Outline | None,
+    refunded: Decimal | None,
+    *,
+    is_unpaid: bool,
+    is_open: bool,
+) -> tuple[Decimal | None, Unsettled | None]:
+    """What has been paid, or None to leave that to the stored total or the items; and any doubt about it."""
+    head, paid = amounts.rows[0], amounts.paid
+    if is_unpaid:
+        return (ZERO if paid is not None or head.has("payment_status") or head.has("payment_method") else None), None
+    goods = sum((item.net_of(item.quantity) for item in items), ZERO)
+    if paid is not None and _leaves_out_postage(amounts, goods, stored):
+        paid = None
+    postage = amounts.shipping_fee if head.has("shipping_fee") or not stored else stored.shipping_fee
+    worth = goods + (postage or ZERO)
+    if not is_open:
+        return paid, None
+    if (owed := head.signed_money("outstanding") or ZERO) < 0:
+        return paid, "refund_under_way"
+    if owed and not refunded:
+        is_only_the_part = paid is not None and amounts.field == "paid" and paid + owed <= amounts.gross
+        return (paid if is_only_the_part else max((worth if paid is None else paid) - owed, ZERO)), "part_paid"
+    if paid is None and stored and stored.paid is not None and _has_since_been_paid(stored, head):
+        # The stored figure is what had come in by then, and any discount on the whole order is not known.
+        return (worth, None) if items else (None, "unclear_total")
+    if paid and refunded and not amounts.pays_by_row and paid + refunded == amounts.gross:
+        return paid + refunded, "unclear_total"  # The sheet seems to have taken the refund off what was paid.
+    return paid, "unclear_total" if paid == 0 and goods and not head.text("discount") else None
 
 
-def _pays_by_row(rows: list[Row]) -> bool:
-    """Whether each row's amount is its own. Otherwise it is the order's total, given once or repeated."""
-    if len(rows) == 1 or not all(row.text("paid") for row in rows):
+def _leaves_out_postage(amounts: Amounts, goods: Decimal, stored: Outline | None) -> bool:
+    """Whether this is a file of items, such as Taobao's, whose amounts must not be taken for the order's total."""
+    head = amounts.rows[0]
+    if head.has("shipping_fee"):
         return False
-    amounts = [row.money("paid") for row in rows]
-    if len(set(amounts)) > 1 or amounts == [_list_price(row) for row in rows]:
-        return True
-    # Equal amounts on sub-orders are each one's own, unless the prices show them to be the total.
-    listed = sum(map(_list_price, rows), ZERO)
-    return _has_sub_orders(rows) and not ZERO < listed <= (amounts[0] or ZERO)
+    if head.has("line_id"):
+        return bool(stored and stored.paid) or amounts.paid == goods
+    if not stored or not stored.paid or not stored.shipping_fee:
+        return False
+    return amounts.pays_by_row or amounts.paid == stored.paid - stored.shipping_fee
 
 
-def _amount(rows: list[Row], field: str, *, per_row: bool) -> Decimal | None:
-    amounts = [amount for row in rows if (amount := row.money(field)) is not None]
-    if not amounts:
-        return None
-    return sum(amounts, ZERO) if per_row or len(set(amounts)) > 1 else amounts[0]
+def _has_since_been_paid(stored: Outline, row: Row) -> bool:
+    if stored.status == "unpaid":
+        return not stored.paid
+    return stored.unsettled in _NOT_COLLECTED and _can_lift_mark(stored, row, None)
 
 
-def _shipping_fee(rows: list[Row]) -> Decimal | None:
-    return _amount(rows, "shipping_fee", per_row=_has_sub_orders(rows) and _pays_by_row(rows))
+def _can_lift_mark(stored: Outline, row: Row, refunded: Decimal | None) -> bool:
+    """Whether the sheet has the columns to settle what the stored order is marked for."""
+    doubt = stored.unsettled
+    if doubt in _NOT_COLLECTED:
+        was_on_hold = doubt == "not_paid" and stored.status in ("unpaid", "paid") and row.has("status")
+        return was_on_hold or any(map(row.has, ("payment_status", "payment_method", "outstanding")))
+    if doubt in ("refund_under_way", "part_refunded"):
+        return bool(refunded) or row.has("after_sales") or row.has("outstanding")
+    is_file_of_items = row.has("line_id") and not row.has("shipping_fee")
+    return any(map(row.has, MONEY_FIELDS)) and not is_file_of_items
 
 
-def _paid(rows: list[Row]) -> Decimal | None:
-    paid = _amount(rows, "paid", per_row=_pays_by_row(rows))
-    return None if paid is None else paid + (_amount(rows, "balance_paid", per_row=False) or ZERO)
-
-
-def _line_amount(row: Row, rows: list[Row]) -> Decimal | None:
-    """What a row's units cost together, where the sheet says so."""
-    if row.text("line_total"):
-        return row.money("line_total")
-    if row.text("paid") and (row.text("line_id") if len(rows) == 1 else _pays_by_row(rows)):
-        return max(ZERO, (row.money("paid") or ZERO) - (row.money("shipping_fee") or ZERO))
-    return None
-
-
-def _items(rows: list[Row], goods: Decimal | None, paid: Decimal | None, shipping_fee: Decimal | None) -> list[Item]:
-    if not rows[0].has("title") or not any(map(rows[0].has, (*_STATUS_FIELDS, *MONEY_FIELDS))):
-        return []
-    lines = [(row, title, quantity) for row in rows for title, quantity in _titles(row)]
-    if goods is None and paid is not None:
-        goods = max(ZERO, paid - (shipping_fee or ZERO))
-    units = sum(quantity for _, _, quantity in lines)
-    items = []
-    for row, title, quantity in lines:
-        price = row.money("price")
-        if price is None and (amount := _line_amount(row, rows)) is not None:
-            price = amount / quantity
-        guessed = price is None
-        if guessed and goods is not None and not row.has("price"):
-            price = goods / units
-        if price is None:
-            field = "paid" if row.has("paid") and not row.has("price") else "price"
-            raise row.fault(field, f"{quoted(title)} has no price")
-        fields = {"title": title, "options": row.options(), "quantity": quantity, "price": price}
-        items.append(row.build(Item, sku=row.id("sku"), price_guessed=guessed, **fields))
-    return items
-
-
-def _titles(row: Row) -> list[tuple[str, int]]:
-    """A row's products with their quantities. Taobao's order file lists several in one cell, and only their sum."""
-    title, quantity = row.text("title"), row.count("quantity")
-    if not title:
-        if row.text("price") or row.text("quantity"):
-            raise row.fault("title", "a value is required")
-        return []
-    if (kinds := row.count("title_count") or 1) > 1:
-        splits = ([part.strip() for part in title.split(comma)] for comma in "，,")
-        return [(part, 1) for part in next((parts for parts in splits if len(parts) == kinds), [title]) if part]
-    if row.has("quantity") and (quantity is None or quantity < 1):
-        raise row.fault("quantity", "a quantity of 1 or more is required")
-    return [(title, quantity or 1)]
+def _currency(rows: list[Row]) -> tuple[str | None, bool]:
+    """The order's currency, and whether its amounts are in more than one."""
+    marks = [codes for row in rows for codes in row.currency_marks()]
+    return next(filter(None, map(Row.currency, rows)), None), bool(marks) and not frozenset.intersection(*marks)

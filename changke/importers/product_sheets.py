@@ -61,7 +61,7 @@ def _product(row: Row, head: Row) -> Product:
     has_choices = bool(product_id) or not row.has("row_type")
     options = row.options() | (_named_values(row, head) if has_choices else {})
     described = {} if has_choices and not is_variation else _named_values(head, head)
-    attributes = head.attributes() | row.attributes() | {k: v for k, v in described.items() if k not in options}
+    attributes = head.spare() | row.spare() | {k: v for k, v in described.items() if k not in options}
     family = product_id or (None if row.has("sku") else title)
     product = row.build(
         Product,

@@ -17,7 +17,7 @@ from changke.importers.saving import count_ownerless, merge_customers, merge_pro
 from changke.importers.sheets import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 from changke.importers.vocabulary import header_key
 from memory.business.catalogue import get_products
-from memory.business.order_updates import Counts, save_orders, stored_statuses
+from memory.business.order_updates import Counts, outlines, save_orders
 from memory.business.records import Order, Product
 from memory.clock import Clock
 from memory.db.database import Database
@@ -42,7 +42,7 @@ def import_orders(database: Database, clock: Clock, paths: Paths, options: Impor
     with importing(database, clock, options) as run:
         if len(files) > 1:
             files.sort(key=lambda path: _only_adds_to_orders(path, run))
-        read_sheet = partial(read_orders, stored_statuses=partial(stored_statuses, run.conn))
+        read_sheet = partial(read_orders, outlines=partial(outlines, run.conn))
         _load(run, files, Order, read_sheet, lambda orders: save_orders(run.conn, noting_owners(orders), clock.now()))
         if ownerless := count_ownerless(run.conn, unnamed):
             run.report.warnings.append(

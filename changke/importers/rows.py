@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,11 +19,13 @@ from changke.importers.vocabulary import (
     FLAGS,
     SHARED_SIGNS,
     UNITS,
+    Senses,
     Vocabulary,
-    attribute_name,
     read_currency,
+    spare_name,
     split_unit,
 )
+from memory.business.money import TOO_MUCH, ZERO
 from memory.business.records import LINK
 from memory.text.normalize import HAN, fold
 
@@ -32,7 +34,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 # Exports spread these over several columns, and the first that is filled counts.
 _FIRST_FILLED = frozenset({"sku", "phone", "address"})
-MONEY_FIELDS = ("paid", "price", "line_total", "goods_total")
+MONEY_FIELDS = ("paid", "total", "price", "line_total", "goods_total")
 _SIGNED_FIELDS = (*MONEY_FIELDS, "sale_price", "shipping_fee", "refunded", "discount")
 _MARKED_NUMBER = re.compile(r"([^\d.,+-]{0,8})(.*\d)(\D{0,8})")
 _CONCEALED = re.compile(r"^(?:##|\$\$|~)|\*\*|^\D\*\D?$")
@@ -84,8 +86,14 @@ class Table:
     headers: list[str]
     fields: Fields
     slots: dict[str, int]
-    # The names of the columns that are kept as attributes. Their cells follow those of the fields.
-    attributes: list[str]
+    # The names of the other columns that are kept. Their cells follow those of the fields.
+    spare: list[str]
+    senses: Callable[[str, str], Senses]
+
+    @cached_property
+    def units(self) -> dict[str, str]:
+        """The sheet's fields that hold money, each with the unit in its header."""
+        return {f: split_unit(self.headers[self.fields[f][0]])[1] for f in _SIGNED_FIELDS if f in self.fields}
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,10 +133,34 @@ class Row:
         return self.read(field, values.read_id)
 
     def money(self, field: str) -> Decimal | None:
-        amount = self.read(field, _read_amount)
+        amount = self.signed_money(field)
         if amount is not None and amount < 0:
             raise self.fault(field, "an amount cannot be negative")
         return amount
+
+    def signed_money(self, field: str) -> Decimal | None:
+        return self.read(field, _read_amount)
+
+    @property
+    def paid_field(self) -> str:
+        """The field that comes closest to saying what was paid."""
+        return "paid" if self.text("paid") or not self.has("total") else "total"
+
+    def refund(self) -> Decimal | None:
+        """The sum in the refund column. Some exports write it as a negative, and write words for none."""
+        if not (text := self.text("refunded")):
+            return None
+        if not text[-1].isdigit() and "no_refund" in self.table.senses("after_sales", text):
+            return ZERO
+        return abs(self.signed_money("refunded") or ZERO)
+
+    def units(self) -> int | None:
+        """How many of its item the row stands for: one, if the sheet does not count them."""
+        field = "quantity" if self.has("quantity") else "quantity_kept"
+        return self.count(field) if self.has(field) else 1
+
+    def senses(self, field: str) -> Senses:
+        return self.table.senses(field, text) if (text := self.text(field)) else frozenset()
 
     def count(self, field: str) -> int | None:
         return self.read(field, lambda text: values.read_count(_split_mark(text)[0]))
@@ -144,26 +176,34 @@ class Row:
         """A name, phone or address, unless the platform has encrypted or starred it."""
         return None if _CONCEALED.search(self.text(field)) else self.id(field)
 
+    def full_name(self, field: str) -> str | None:
+        """The name in this field, or else the first and last names together."""
+        first, last = self.personal("first_name") or "", self.personal("last_name") or ""
+        return self.personal(field) or (last + first if HAN.search(last + first) else f"{first} {last}".strip()) or None
+
     def currency(self) -> str | None:
         """From its own column, a sign beside an amount or in its header, or the caller."""
         reading = self.table.reading
-        return self.read("currency", reading.currency_of) or next(iter(self.currency_signs()), reading.options.currency)
+        named = self.read("currency", reading.currency_of)
+        return named or next(map(reading.currency_of, self._currency_signs()), reading.options.currency)
 
-    def currency_signs(self) -> dict[str, str]:
-        """The currencies that stand beside the row's amounts or in their headers, each with its first field."""
-        found: dict[str, str] = {}
-        for field in filter(self.text, _SIGNED_FIELDS):
-            if (mark := _split_mark(self.text(field))[1] or split_unit(self.header(field) or "")[1]) in CURRENCIES:
-                found.setdefault(self.table.reading.currency_of(mark), field)
-        return found
+    def currency_marks(self) -> list[frozenset[str]]:
+        """For each currency that the row names or has a sign of, the codes that it may stand for."""
+        marks = filter(None, [self.text("currency"), *self._currency_signs()])
+        return [frozenset([read_currency(mark), *SHARED_SIGNS.get(fold(mark), [])]) for mark in marks]
+
+    def _currency_signs(self) -> Iterator[str]:
+        for field, unit in self.table.units.items():
+            if (text := self.text(field)) and (mark := _split_mark(text)[1] or unit) in CURRENCIES:
+                yield mark
 
     def options(self) -> dict[str, str]:
         options = {self.header(field) or field: text for field in ("color", "size") if (text := self.text(field))}
         return values.read_options(self.text("options"), self.header("options") or "") | options
 
-    def attributes(self) -> dict[str, str]:
+    def spare(self) -> dict[str, str]:
         cells = self.cells[len(self.table.slots) :]
-        return {name: text for name, text in zip(self.table.attributes, cells, strict=True) if text}
+        return {name: text for name, text in zip(self.table.spare, cells, strict=True) if text}
 
     def address(self) -> str | None:
         if not (street := self.personal("address")):
@@ -192,17 +232,17 @@ def read_rows(
 ) -> Iterator[Row]:
     sheet = open_sheet(path, lambda headers: reading.vocabulary.match(kind, headers), needed, worksheet)
     fields = {field: places if field in _FIRST_FILLED else places[:1] for field, places in sheet.fields.items()}
-    attributes = _attribute_columns(sheet.headers, sheet.fields) if kind == "products" else {}
-    table = Table(reading, sheet.headers, fields, {field: slot for slot, field in enumerate(fields)}, list(attributes))
-    columns = [*fields.values(), *([position] for position in attributes.values())]
+    spare = _spare_columns(kind, sheet.headers, sheet.fields if kind == "products" else fields)
+    slots = {field: slot for slot, field in enumerate(fields)}
+    table = Table(reading, sheet.headers, fields, slots, list(spare), reading.vocabulary.status_reader(sheet.headers))
+    columns = [*fields.values(), *([position] for position in spare.values())]
     for warning in sheet.warnings:
         reading.warn(warning)
     for position, header in enumerate(sheet.headers):
         if header:
             read_as = ", ".join(field for field, places in fields.items() if position in places)
-            reading.report.columns.setdefault(
-                header, read_as or ("attributes" if position in attributes.values() else None)
-            )
+            is_attribute = kind == "products" and position in spare.values()
+            reading.report.columns.setdefault(header, read_as or ("attributes" if is_attribute else None))
     width = len(sheet.headers)
     for number, cells in reading.counting("rows read", sheet.lines):
         padded = cells + [""] * (width - len(cells))
@@ -210,9 +250,9 @@ def read_rows(
         yield Row(table, number, picked, too_wide=any(map(str.strip, cells[width:])))
 
 
-def _attribute_columns(headers: list[str], fields: Fields) -> dict[str, int]:
+def _spare_columns(kind: str, headers: list[str], fields: Fields) -> dict[str, int]:
     taken = {position for places in fields.values() for position in places}
-    spare = ((attribute_name(headers, header), at) for at, header in enumerate(headers) if at not in taken)
+    spare = ((spare_name(kind, headers, header), at) for at, header in enumerate(headers) if at not in taken)
     return {name: at for name, at in spare if name}
 
 
@@ -236,7 +276,12 @@ def _split_mark(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=4096)
 def _read_amount(text: str) -> Decimal:
-    return values.read_number(_split_mark(text)[0])
+    # A minus may stand before the currency's sign.
+    unsigned = text[1:] if text[0] in "-−" else text
+    amount = values.read_number(_split_mark(unsigned)[0])
+    if abs(amount) >= TOO_MUCH:
+        raise BadValue(f"this amount is too large; it should be less than {TOO_MUCH:,}")
+    return amount if unsigned == text else -amount
 
 
 def _read_flag(text: str) -> bool:

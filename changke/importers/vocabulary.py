@@ -2,12 +2,12 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from changke.importers.files import check_file, read_text
 from changke.importers.report import BadValue
@@ -17,10 +17,14 @@ from memory.errors import InvalidInput
 from memory.text.normalize import fold
 
 Names = dict[str, list[str]]
+# What a status word means: some of the keys of `[statuses]` in words.toml.
+Senses = frozenset[str]
 
 _NOT_A_LETTER = re.compile(r"[^\w#]|_")
 _BRACKETED_UNIT = re.compile(r"(.*)[(\[]([^()\[\]]{1,8})[)\]]")
-_LATIN_WORD = re.compile(r"[a-z]+")
+_BETWEEN_STATUSES = re.compile(r"[,，、;；/|()（）]| - ")
+# Of the statuses that one cell names, the first of these counts.
+_STAGES: tuple[OrderStatus, ...] = ("refunded", "cancelled", "delivered", "shipped", "unpaid", "paid")
 _LONGEST_WORD = 80
 
 
@@ -37,8 +41,16 @@ def _load(name: str) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath(name).read_text("utf-8"))
 
 
-def _meanings(words: Names) -> dict[str, OrderStatus]:
-    return {bare(word): cast(OrderStatus, status) for status, given in words.items() for word in [status, *given]}
+def _senses_by_word(words: Names) -> dict[str, Senses]:
+    senses: dict[str, Senses] = {}
+    for sense, given in words.items():
+        for word in map(bare, [sense, *given]):
+            senses[word] = senses.get(word, frozenset()) | {sense}
+    return senses
+
+
+def _any_of(words: list[str]) -> re.Pattern[str]:
+    return re.compile("|".join(rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word for word in words))
 
 
 _COLUMNS, _WORDS = _load("columns.toml"), _load("words.toml")
@@ -53,7 +65,6 @@ _COLUMNS["products"] = {
 BLANK = frozenset(_WORDS["blank"])
 UNITS = frozenset(_WORDS["units"])
 TOTALS = frozenset(map(bare, _WORDS["totals"]))
-REFUND_DONE = frozenset(map(bare, _WORDS["refund_done"]))
 FLAGS = {word: meaning == "yes" for meaning in ("yes", "no") for word in _WORDS[meaning]}
 CURRENCIES: dict[str, str] = {
     fold(mark): code for code, marks in _WORDS["currencies"].items() for mark in [code, *marks]
@@ -61,8 +72,8 @@ CURRENCIES: dict[str, str] = {
 SHARED_SIGNS: dict[str, list[str]] = _WORDS["shared_signs"]
 RADICALS = str.maketrans(_WORDS["radicals"], _WORDS["radicals_stand_for"])
 _MEANINGS = {meaning: frozenset(map(_signed, words)) for meaning, words in _WORDS["meanings"].items()}
-_STATUSES = _meanings(_WORDS["statuses"])
-_PAYMENT_STATUSES = _meanings(_WORDS["payment_statuses"])
+_HINTS = {hint: _any_of(words) for hint, words in _WORDS["hints"].items()}
+_STATUSES = _senses_by_word(_WORDS["statuses"])
 
 
 def split_unit(header: str) -> tuple[str, str]:
@@ -81,12 +92,34 @@ def means(cell: str, meaning: str) -> bool:
     return bool(cell) and _signed(cell) in _MEANINGS[meaning]
 
 
-def attribute_name(headers: Sequence[str], header: str) -> str | None:
-    """The name under which customers are shown a product sheet's spare column, or None if they are not."""
+def mentions(text: str, hint: str) -> bool:
+    """Whether the text has in it one of the words that `[hints]` lists for this."""
+    return bool(text) and bool(_HINTS[hint].search(fold(text)))
+
+
+@cache
+def stage_of(senses: Senses) -> OrderStatus | None:
+    named = senses | {"shipped"} if "part_shipped" in senses else senses
+    return next((stage for stage in _STAGES if stage in named), None)
+
+
+def unknown_status(word: str) -> str:
+    """The cause to give for a status that cannot be read."""
+    statuses = ", ".join(get_args(OrderStatus))
+    return f"{quoted(word)} is not a known status; use one of {statuses}, or say what it means in a --columns file"
+
+
+def spare_name(kind: str, headers: Sequence[str], header: str) -> str | None:
+    """The name under which a column that is no field is kept, or None if it is not.
+
+    A product's is shown to customers. An order's is one that may change what was paid.
+    """
+    if kind != "products":
+        return header if kind == "orders" and mentions(header, "amount") and not mentions(header, "label") else None
     if pattern := _layout("products", headers).get("attributes"):
         found = re.fullmatch(pattern, header, re.IGNORECASE)
         header = found[found.lastindex or 0] if found else ""
-    return header if header and not _is_private(header) else None
+    return header if header and not mentions(header, "private") else None
 
 
 def _layout(kind: str, headers: Sequence[str]) -> dict[str, Any]:
@@ -96,12 +129,6 @@ def _layout(kind: str, headers: Sequence[str]) -> dict[str, Any]:
         if layout["kind"] == kind and all(keys.intersection(map(header_key, names)) for names in choices):
             return layout
     return {}
-
-
-def _is_private(header: str) -> bool:
-    folded = fold(header)
-    words = set(_LATIN_WORD.findall(folded))
-    return any(word in (words if word.isascii() else folded) for word in _WORDS["private"])
 
 
 def read_currency(text: str) -> str:
@@ -115,17 +142,33 @@ def read_currency(text: str) -> str:
 @dataclass(frozen=True)
 class Vocabulary:
     own_names: dict[str, Names]
-    own_statuses: dict[str, OrderStatus]
+    own_statuses: dict[str, Senses]
 
-    def status(self, word: str, *, of_payment: bool = False) -> OrderStatus:
-        key = bare(word)
-        status = self.own_statuses.get(key) or _STATUSES.get(key) or (of_payment and _PAYMENT_STATUSES.get(key))
-        if not status:
-            raise BadValue(
-                f"{quoted(word)} is not a known status; use one of {', '.join(get_args(OrderStatus))}, "
-                "or say what it means in a --columns file"
-            )
-        return status
+    def status(self, word: str) -> OrderStatus:
+        """The status that a word names, if it says nothing more."""
+        senses = self._senses(word, {})
+        if not (stage := stage_of(senses)) or senses - {*_STAGES, "part_shipped"}:
+            raise BadValue(unknown_status(word))
+        return stage
+
+    def status_reader(self, headers: Sequence[str]) -> Callable[[str, str], Senses]:
+        """A function that gives the senses of a word in a field of this sheet. An unknown word has none."""
+        tables = (_WORDS["statuses_in"], _layout("orders", headers).get("statuses_in", {}))
+
+        @cache
+        def senses(field: str, word: str) -> Senses:
+            usual, platforms = (_senses_by_word(table.get(field, {})) for table in tables)
+            return self._senses(word, usual | platforms)
+
+        return senses
+
+    def _senses(self, word: str, in_column: dict[str, Senses]) -> Senses:
+        def look_up(key: str) -> Senses:
+            return self.own_statuses.get(key) or in_column.get(key) or _STATUSES.get(key, frozenset())
+
+        # A compound such as 已发货，退款中 is known if all its parts are.
+        parts = [look_up(key) for key in map(bare, _BETWEEN_STATUSES.split(word)) if key]
+        return look_up(bare(word)) or (frozenset().union(*parts) if all(parts) else frozenset())
 
     def match(self, kind: str, headers: Sequence[str]) -> dict[str, list[int]]:
         """For each field that the headers name, the positions of its columns, best first."""
@@ -147,7 +190,7 @@ class Vocabulary:
 
 def load_vocabulary(columns: Path | None = None, user_column: str | None = None) -> Vocabulary:
     own = _read_own(columns) if columns else {}
-    statuses = _meanings(own.pop("statuses", {}))
+    statuses = _senses_by_word(own.pop("statuses", {}))
     if user_column:
         for kind in ("orders", "customers"):
             own.setdefault(kind, {})["user_id"] = [user_column]

@@ -12,7 +12,7 @@ import orjson
 
 from memory.business.actions import Action
 from memory.business.money import ZERO
-from memory.business.records import Bookkeeping, Item, Order, OrderStatus
+from memory.business.records import Bookkeeping, Item, Order, OrderStatus, Unsettled
 from memory.business.restores import hold_if_restored
 from memory.business.shop_refunds import OurRefunds, bookkeeping_after
 from memory.business.swaps import lacks_change
@@ -32,6 +32,10 @@ _PROGRESS: dict[OrderStatus, int] = {
 _DISPATCHED = ("shipped", "delivered")
 
 _SELECT = "SELECT order_id, record::text, shop_status, shop_addresses FROM orders WHERE order_id = ANY(%s)"
+_OUTLINES = """
+SELECT order_id, user_id, coalesce(shop_status, record ->> 'status') AS status, (record ->> 'paid')::numeric AS paid,
+    coalesce((record ->> 'shipping_fee')::numeric, 0) AS shipping_fee, record ->> 'unsettled' AS unsettled
+FROM orders WHERE order_id = ANY(%s)"""
 _GIVEN = """json_to_recordset(%s::json)
     AS given (order_id text, record jsonb, placed_at timestamptz, shop_status text, shop_addresses text[])"""
 _INSERT = f"""
@@ -65,6 +69,17 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """What is known of an order's buyer and money, with the shop's last word on its status."""
+
+    user_id: str | None
+    status: OrderStatus
+    paid: Decimal | None
+    shipping_fee: Decimal
+    unsettled: Unsettled | None
+
+
+@dataclass(frozen=True)
 class _Known:
     """An order as we hold it, with the furthest status and every address that the shop itself has given."""
 
@@ -94,9 +109,10 @@ def save_orders(conn: Connection, orders: Iterable[Order], now: datetime, *, fro
     return sum((_save_batch(conn, batch, now, from_back_end) for batch in _batches(orders)), Counts())
 
 
-def stored_statuses(conn: Connection, order_ids: Iterable[str]) -> dict[str, OrderStatus]:
-    """The shop's last word on each of these orders that is known."""
-    return {order_id: known.shop_status for order_id, known in _read(conn, order_ids).items()}
+def outlines(conn: Connection, order_ids: Iterable[str]) -> dict[str, Outline]:
+    """The outline of each of these orders that is known."""
+    rows = conn.execute(_OUTLINES, [list(order_ids)], prepare=False)
+    return {row.pop("order_id"): Outline(**row) for row in rows}
 
 
 def _batches(orders: Iterable[Order]) -> Iterator[dict[str, Order]]:
@@ -212,7 +228,9 @@ def _merge(known: _Known, new: Order, ours: _Ours) -> _Known:
     stale = _PROGRESS[new.status] < _PROGRESS[known.shop_status] and not _corrects_a_full_refund(known, new, ours)
     said: dict[str, Any] = {name: value for name, value in new if name in new.model_fields_set and _is_given(value)}
     if stale:
-        said = {name: value for name, value in said.items() if not _is_given(getattr(old, name))}
+        # A total comes with the postage that is in it.
+        gaps = {"shipping_fee"} if old.paid is None and not old.shipping_fee else set()
+        said = {name: value for name, value in said.items() if name in gaps or not _is_given(getattr(old, name))}
     if new.status == "unpaid" and stale:
         said.pop("paid", None)
     elif known.shop_status == "unpaid" != new.status and not old.paid:

@@ -111,3 +111,118 @@ def test_a_file_without_statuses_waits_for_the_one_that_has_them(write, load, or
     load(items, write("orders.csv", TAOBAO_ORDERS))
     order = orders()["41880000000000012"]
     assert (order.status, order.tracking_number, lines(order)) == ("unpaid", "ZT5", [("白茶饼", 1, "50.00", False)])
+
+
+TAOBAO_TOTALS = """\
+订单编号,买家会员名,订单状态,买家应付货款,买家应付邮费,买家实付金额,退款金额
+418871,山风,{status},110.00,9.00,119.00,0.00
+"""
+TAOBAO_SUB_ORDERS = """\
+子订单编号,主订单编号,商品标题,商品价格,购买数量,订单状态,买家应付货款,买家实付金额,退款状态,退款金额
+418872,418871,白茶饼,70.00,1,交易成功,55.00,55.00,没有申请退款,无退款申请
+418873,418871,茶罐,55.00,1,{second}
+"""
+
+
+@pytest.mark.parametrize("status", ["交易成功", "卖家已发货，等待买家确认"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_taobaos_items_never_replace_the_orders_total(write, load, orders, step, status):
+    items = TAOBAO_SUB_ORDERS.format(second="交易成功,55.00,55.00,没有申请退款,无退款申请")
+    for text in [TAOBAO_TOTALS.format(status=status), items][::step]:
+        load(write("taobao.csv", text))
+    order = orders()["418871"]
+    assert (order.status, order.paid, order.shipping_fee, order.unsettled) == ("delivered", 119, 9, None)
+    assert [item.net_of(1) for item in order.items] == [55, 55]
+
+
+@pytest.mark.parametrize("still_paid", ["55.00", "0.00"])
+def test_one_refunded_sub_order_leaves_the_other_open(write, load, orders, still_paid):
+    load(write("items.csv", TAOBAO_SUB_ORDERS.format(second=f"交易关闭,55.00,{still_paid},退款成功,55.00")))
+    order = orders()["418871"]
+    assert (order.status, order.total_paid, order.refunded) == ("delivered", 110, 55)
+
+
+def test_taobaos_order_file_cannot_lift_what_its_items_file_marked(write, load, orders):
+    load(
+        write("items.csv", TAOBAO_SUB_ORDERS.format(second="交易成功,55.00,55.00,买家已经申请退款，等待卖家同意,55.00"))
+    )
+    load(write("orders.csv", TAOBAO_TOTALS.format(status="交易成功")))
+    assert (orders()["418871"].unsettled, orders()["418871"].refunded) == ("refund_under_way", 0)
+
+
+def test_a_sub_order_that_has_not_left_is_unshipped(write, load, orders):
+    load(write("items.csv", TAOBAO_SUB_ORDERS.format(second="买家已付款，等待卖家发货,55.00,55.00,没有申请退款,")))
+    order = orders()["418871"]
+    assert (order.status, [item.unshipped for item in order.items]) == ("shipped", [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("status", "after_sales", "expected"),
+    [
+        ("已收货", "无售后或售后取消", ("delivered", None)),
+        ("已取消，退款成功", "退款成功", ("refunded", None)),
+        ("未成团，退款成功", "", ("refunded", None)),
+        ("未发货，退款中", "售后处理中", ("paid", "refund_under_way")),
+        ("已收货", "退款成功", ("delivered", "part_refunded")),
+        ("(删除)等待确认收货", "", ("cancelled", None)),
+    ],
+)
+def test_compound_statuses(write, load, orders, status, after_sales, expected):
+    head = "商品,订单号,订单状态,商品总价(元),邮费(元),店铺优惠折扣(元),用户实付金额(元),售后状态\n"
+    load(write("pdd.csv", f"{head}蒲扇,260501-77,{status},20.00,3.00,3.00,20.00,{after_sales}\n"))
+    order = orders()["260501-77"]
+    assert ((order.status, order.unsettled), order.paid) == (expected, 20)
+
+
+SHOPIFY_IN_FULL = """\
+Name,Email,Financial Status,Fulfillment Status,Subtotal,Shipping,Taxes,Total,Discount Amount,Outstanding Balance,Lineitem quantity,Lineitem name,Lineitem price,Lineitem fulfillment status,Lineitem discount
+#1,ada@example.org,paid,partial,36.00,4.00,3.00,43.00,6.00,0.00,1,Apron,30.00,fulfilled,0.00
+#1,ada@example.org,,,,,,,,,2,Whisk,6.00,pending,6.00
+#2,ada@example.org,paid,fulfilled,33.00,0.00,0.00,33.00,0.00,0.00,1,Apron,30.00,fulfilled,0.00
+#2,ada@example.org,,,,,,,,,1,Tip,3.00,pending,0.00
+#3,ada@example.org,paid,on_hold,30.00,4.00,0.00,30.00,4.00,0.00,1,Apron,30.00,pending,0.00
+#4,ada@example.org,partially_paid,unfulfilled,30.00,4.00,0.00,34.00,0.00,24.00,1,Apron,30.00,pending,0.00
+#5,ada@example.org,paid,unfulfilled,30.00,0.00,0.00,30.00,0.00,-6.00,1,Apron,30.00,pending,0.00
+"""  # noqa: E501
+
+
+def test_shopifys_lines_and_balances(write, load, orders):
+    load(write("orders_export.csv", SHOPIFY_IN_FULL))
+    stored = orders()
+    assert {key: (o.status, o.paid, o.shipping_fee, o.unsettled) for key, o in stored.items()} == {
+        "#1": ("shipped", 43, 4, None),
+        "#2": ("shipped", 33, 0, None),
+        "#3": ("paid", 30, 0, None),
+        "#4": ("paid", 10, 4, "part_paid"),
+        "#5": ("paid", 30, 0, "refund_under_way"),
+    }
+    assert [(item.discount, item.unshipped) for item in stored["#1"].items] == [(0, 0), (6, 2)]
+    assert [item.unshipped for item in stored["#2"].items] == [0, 0]
+
+
+WOOCOMMERCE = """\
+Order Number,Order Status,Email (Billing),First Name (Shipping),Last Name (Shipping),Address 1&2 (Shipping),City (Shipping),Postcode (Shipping),Payment Method Title,Cart Discount Amount,Order Shipping Amount,Order Refund Amount,Order Total Amount,Item Name,Quantity (- Refund),Item Cost
+71,Completed,ada@example.org,Ada,Byrne,9 Kiln Lane,Leeds,LS1 4AB,Card,4.20,4,0,41.80,Apron,1,27
+71,Completed,ada@example.org,Ada,Byrne,9 Kiln Lane,Leeds,LS1 4AB,Card,4.20,4,0,41.80,Whisk,2,5.40
+72,On hold,bo@example.org,,,,,,Direct bank transfer,0,4,0,34,Apron,1,30
+73,Processing,bo@example.org,,,,,,Cash on delivery,0,4,0,34,Apron,1,30
+74,Failed,bo@example.org,,,,,,Card,0,4,0,34,Apron,1,30
+75,Completed,bo@example.org,,,,,,Card,0,0,30,36,Apron,0,30
+75,Completed,bo@example.org,,,,,,Card,0,0,30,36,Whisk,1,6
+"""  # noqa: E501
+
+
+def test_woocommerce(write, load, orders):
+    load(write("orders.csv", WOOCOMMERCE))
+    stored = orders()
+    assert {key: (o.status, o.total_paid, o.refunded, o.unsettled) for key, o in stored.items()} == {
+        "71": ("shipped", Decimal("41.80"), 0, None),
+        "72": ("unpaid", 0, 0, "not_paid"),
+        "73": ("unpaid", 0, 0, "cash_on_delivery"),
+        "74": ("unpaid", 0, 0, None),
+        "75": ("shipped", 36, 30, None),
+    }
+    assert (stored["71"].recipient, stored["71"].address) == ("Ada Byrne", "9 Kiln Lane, Leeds, LS1 4AB")
+    assert lines(stored["75"]) == [("Whisk", 1, "6.00", False)]
+    load(write("orders.csv", WOOCOMMERCE.replace("On hold", "Processing")))
+    assert (orders()["72"].total_paid, orders()["72"].unsettled) == (34, None)
