@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from memory.clock import Clock
 from memory.customer.search_pool import RECENT_MESSAGES, Pool
 from memory.customer.search_ranking import score_candidates
-from memory.customer.search_text import read_question
+from memory.customer.search_text import forms_of, read_question
 from memory.db.database import Database
 from memory.text.embeddings import Embedder, space_of
 from memory.text.normalize import clean
@@ -44,7 +44,8 @@ def search_messages(
     with database.connection() as conn:
         candidates = pool.recent(conn)
         if len(candidates) == RECENT_MESSAGES:
-            candidates += pool.older(conn, candidates, question.terms, vector, question.periods)
+            terms = [form for term in question.terms for form in forms_of(term)]
+            candidates += pool.older(conn, candidates, terms, vector, question.periods)
         if not candidates:
             return []
         candidates.sort(key=lambda candidate: (candidate.session_id, candidate.turn, candidate.id))

@@ -1,12 +1,12 @@
 """Scoring a customer's messages against a question, each in the light of the conversation around it."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.customer.search_pool import Candidate, term_counts
-from memory.customer.search_text import Question, hashed, speakers_named
+from memory.customer.search_text import Question, forms_of, hashed, speakers_named
 from memory.text.embeddings import Vectors
 from memory.text.halfvec import from_halfvecs
 from memory.text.normalize import HAN
@@ -16,18 +16,22 @@ from memory.text.scoring import Scores, rarity, saturated, standardised
 _WORD_WINDOW = {1: 0.7, 2: 0.4, -1: 0.4, -2: 0.2}
 _MEANING_WINDOW = {1: 0.6, -1: 0.4}
 
+# For each rare word that a message, its window or its session shares with the question.
+_OWN_WORDS, _WINDOW_WORDS, _SESSION_WORDS = 0.2, 1.5, 0.95
+# For a window that has every word of the question.
+_COVERAGE = 1.5
 # Weights of z-scores.
-_OWN_WORDS, _WINDOW_WORDS, _SESSION_WORDS = 0.1, 0.35, 0.4
-_OWN_MEANING, _WINDOW_MEANING = 0.5, 0.35
-_ANSWER_TO_MATCH = 0.15
+_OWN_MEANING, _WINDOW_MEANING = 0.42, 0.3
+_ANSWER_TO_MATCH = 0.23
 # Without vectors, words carry the weight of meaning too.
-_WORDS_ALONE = 1.5
+_WORDS_ALONE = 1.3
 
 # Bonuses, on the same scale.
-_ONLY_SPEAKER_NAMED, _FIRST_SPEAKER_NAMED, _ROLE_NAMED = 2.8, 0.6, 1.5
-_IN_PERIOD = 2.3
-_TELLS_TIME, _TELLS_WANTED_TIME = 0.5, 1.5
-_LOG_LENGTH = 0.6
+_ONLY_SPEAKER_NAMED, _FIRST_SPEAKER_NAMED, _ROLE_NAMED = 2.9, 0.65, 1.5
+_IN_PERIOD = 3.1
+_TELLS_TIME, _TELLS_WANTED_TIME = 0.4, 1.8
+_LOG_LENGTH = 0.35
+_ALL_NEW = 1.6
 _ASKS = -0.5
 _FROM_CATALOGUE = -1.0
 
@@ -66,39 +70,70 @@ def score_candidates(user_id: str, candidates: list[Candidate], question: Questi
     names = {term for parts in speakers.values() for term in parts}
     terms = [term for term in question.terms if term not in names] or question.terms
 
-    counts = term_counts(candidates, np.array(hashed(user_id, terms), np.int32))
+    counts = _counts(user_id, candidates, terms)
     lengths = np.array([len(candidate.terms) for candidate in candidates], np.float64)
-    match, context = _by_words(thread, terms, counts, lengths)
+    match, words = _by_words(thread, terms, counts, lengths)
     in_period = _in_period(candidates, question)
     linked = thread.spread(counts, _WORD_WINDOW).any(axis=1) | in_period
 
     if vector is not None and any(candidate.vector for candidate in candidates):
         cosines, meaning, window = _by_meaning(thread, candidates, vector, match)
-        scores = _OWN_WORDS * match + context + _OWN_MEANING * meaning + _WINDOW_MEANING * window
+        scores = words + _OWN_MEANING * meaning + _WINDOW_MEANING * window
         match = (match + meaning) / 2
         linked |= thread.spread((cosines >= _LEAST_COSINE).astype(np.float64), _MEANING_WINDOW) > 0
     else:
-        scores = _WORDS_ALONE * (_OWN_WORDS * match + context)
+        scores = _WORDS_ALONE * words
 
     asks = np.array([candidate.asks for candidate in candidates])
     scores += _ANSWER_TO_MATCH * thread.beside(match * asks, 1) + _ASKS * asks + _IN_PERIOD * in_period
-    scores += _priors(candidates, question, list(speakers), lengths)
+    scores += _priors(candidates, question, list(speakers), lengths) + _ALL_NEW * _newness(thread, candidates)
     return np.where(linked, scores, -np.inf)
 
 
+def _counts(user_id: str, candidates: list[Candidate], terms: list[str]) -> Scores:
+    """How often each candidate (a row) has each term (a column), in any of its forms."""
+    forms = [forms_of(term) for term in terms]
+    counts = term_counts(candidates, np.array(hashed(user_id, chain(*forms)), np.int32))
+    return np.add.reduceat(counts, np.cumsum([0, *map(len, forms)])[:-1], axis=1)
+
+
 def _by_words(thread: _Thread, terms: list[str], counts: Scores, lengths: Scores) -> tuple[Scores, Scores]:
-    """BM25 of the message itself, and the weighted sum of its window's and its session's."""
-    # One Chinese character says less than a pair.
-    worth = np.array([0.5 if HAN.fullmatch(term) else 1 for term in terms])
+    """BM25 of the message itself as a z-score, and the weighted sum of its own, its window's and its session's.
+
+    The sum is not standardised, so that one common word in common counts for little even when it is the best match.
+    """
+    # A Chinese word is matched as its two characters and their pair, which together count as one word.
+    worth = np.array([0.5 / (3 - len(term)) if HAN.match(term) else 1 for term in terms])
 
     def weights(table: Scores) -> Scores:
-        return np.asarray(worth * rarity(np.count_nonzero(table, axis=0).astype(np.float64), len(table)), np.float64)
+        """1 for a word that only one row has, however long the customer's history is."""
+        holders = np.count_nonzero(table, axis=0).astype(np.float64).clip(1)
+        return np.asarray(worth * rarity(holders, len(table)) / rarity(np.ones(1), len(table)), np.float64)
 
-    own = saturated(counts, lengths) @ weights(counts)
-    window = saturated(thread.spread(counts, _WORD_WINDOW), thread.spread(lengths, _WORD_WINDOW)) @ weights(counts)
-    session_counts = thread.by_session(counts)
+    weight, nearby, session_counts = weights(counts), thread.spread(counts, _WORD_WINDOW), thread.by_session(counts)
+    own = saturated(counts, lengths) @ weight
+    window = saturated(nearby, thread.spread(lengths, _WORD_WINDOW)) @ weight
     session = (saturated(session_counts, thread.by_session(lengths)) @ weights(session_counts))[thread.session]
-    return standardised(own), _WINDOW_WORDS * standardised(window) + _SESSION_WORDS * standardised(session)
+    coverage = (nearby > 0) @ weight / (weight.sum() or 1)
+    total = _OWN_WORDS * own + _WINDOW_WORDS * window + _SESSION_WORDS * session + _COVERAGE * coverage
+    return standardised(own), total
+
+
+def _newness(thread: _Thread, candidates: list[Candidate]) -> Scores:
+    """The share of each message's words, by rarity, that its session has not used before. The rest is an echo."""
+    size = len(candidates)
+    holder = np.repeat(np.arange(size), [len(candidate.terms) for candidate in candidates])
+    # Each term of each message once, sorted by term and then in the order of conversation.
+    pairs = np.sort(np.concatenate([candidate.terms for candidate in candidates], dtype=np.int64) * size + holder)
+    term, holder = np.divmod(pairs[_changes(pairs)], size)
+    number = np.cumsum(_changes(term)) - 1
+    weight = rarity(np.bincount(number).astype(np.float64), size)[number]
+    first = _changes(term) | _changes(thread.session[holder])
+    return np.asarray(np.bincount(holder, weight * first, size) / (np.bincount(holder, weight, size) + 1), np.float64)
+
+
+def _changes(values: NDArray[np.int64]) -> NDArray[np.bool_]:
+    return np.diff(values, prepend=values[:1] - 1) != 0
 
 
 def _by_meaning(

@@ -19,6 +19,13 @@ _ASKS, _TELLS_TIME, _WANTS_TIME, _BY_USER, _BY_SHOP = (
     for cue in (_CUES["asks"], _CUES["tells_time"], _CUES["wants_time"], *_CUES["said_by"].values())
 )
 _QUESTION_TERMS = 128
+_FORMS = {
+    term: forms
+    for line in files(__package__).joinpath("search_forms.txt").read_text("utf-8").splitlines()
+    if not line.startswith("#")
+    for forms in map(terms, line.split(","))
+    for term in forms
+}
 
 
 class Reading(NamedTuple):
@@ -46,8 +53,13 @@ def read_message(user_id: str, text: str) -> Reading:
 def read_question(text: str, today: date) -> Question:
     folded = fold(text)
     roles = ("user",) if _BY_USER.search(folded) else ("assistant", "staff") if _BY_SHOP.search(folded) else ()
-    distinct = list(dict.fromkeys(content_terms(text)))[:_QUESTION_TERMS]
+    distinct = list({forms_of(term)[0]: term for term in content_terms(text)}.values())[:_QUESTION_TERMS]
     return Question(distinct, named_periods(text, today), bool(_WANTS_TIME.search(folded)), roles)
+
+
+def forms_of(term: str) -> list[str]:
+    """The terms that count as this one, such as "buy" and "bought"."""
+    return _FORMS.get(term, [term])
 
 
 def speakers_named(question: Question, names: Iterable[str]) -> dict[str, list[str]]:

@@ -105,6 +105,19 @@ def test_a_named_date_picks_among_like_messages(database, query, found):
     assert find(database, query)[0] == found
 
 
+def test_a_word_is_found_in_its_irregular_forms(database):
+    for text in ["I bought it in Leeds", "my mum sent it", "it arrived"]:
+        say(database, text, session=text)
+    assert find(database, "where did I buy it") == ["I bought it in Leeds"]
+    assert find(database, "what did my mother send") == ["my mum sent it"]
+
+
+def test_the_message_that_first_tells_a_thing_comes_before_its_echoes(database):
+    told = "The blue kettle leaks badly"
+    say(database, "hello", "hello", told, "hmm", "hmm", "hmm", "Badly, the blue kettle leaks", "hmm", "hmm", "hmm")
+    assert find(database, "kettle")[0] == told
+
+
 def test_a_named_speaker_or_side_comes_first(database):
     lines = [
         ("user", "Ann", "A voucher is no use to me"),
@@ -118,6 +131,7 @@ def test_a_named_speaker_or_side_comes_first(database):
 
 def test_old_messages_are_reached_by_keyword_meaning_and_date(database):
     say(database, "my kettle leaks", session="kettle", days_ago=300)
+    say(database, "the lid is broken", session="lid", days_ago=250)
     say(database, "green tea please", session="tea", days_ago=200)
     say(database, "knock twice", session="door", days_ago=30)
     say(database, *(f"chat {n}" for n in range(RECENT_MESSAGES + 100)))
@@ -125,6 +139,7 @@ def test_old_messages_are_reached_by_keyword_meaning_and_date(database):
     model = Scripted()
     index_all(database, model)
     assert find(database, "kettle")[0] == "my kettle leaks"
+    assert find(database, "what broke")[0] == "the lid is broken"
     assert find(database, "drink", model)[0] == "green tea please"
     assert find(database, "last month")[0] == "knock twice"
 
