@@ -54,6 +54,8 @@ class Material:
     profile: Sequence[str] = ()
     memories: Sequence[str] = ()
     knowledge: Sequence[str] = ()
+    # The places of the memories in the order in which they were said, which is how those that fit are shown.
+    memory_order: Sequence[int] = ()
     # The oldest first.
     pins: Sequence[str] = ()
     summary: Sequence[str] = ()
@@ -79,6 +81,8 @@ class _Part:
     overhead: int = 0
     # Whether the first item may be shortened when it does not fit.
     cuttable: bool = True
+    # The places of the items as they are shown, if that is not the order in which they are kept.
+    order: Sequence[int] = ()
     kept: list[_Item] = field(default_factory=list)
 
     @property
@@ -98,6 +102,8 @@ class _Part:
 
     def messages(self) -> list[ChatMessage]:
         in_order = reversed(self.kept) if self.name in ("pins", "recent") else self.kept
+        if self.order:
+            in_order = [self.kept[place] for place in self.order if place < len(self.kept)]
         return [message for item in in_order for message in item.messages]
 
     def text(self) -> str:
@@ -158,15 +164,15 @@ def assemble(material: Material, options: ContextOptions, counter: TokenCounter,
 
 
 def _parts(material: Material, budget: int, counter: TokenCounter) -> dict[PartName, _Part]:
-    def data(name: PartName, lines: Sequence[str], *, cuttable: bool = True) -> _Part:
+    def data(name: PartName, lines: Sequence[str], *, cuttable: bool = True, order: Sequence[int] = ()) -> _Part:
         overhead = counter.count(_fenced(name, "")) + 1 if lines else 0
-        return _Part(name, [_line(line, budget, counter) for line in lines], overhead, cuttable)
+        return _Part(name, [_line(line, budget, counter) for line in lines], overhead, cuttable, order)
 
     parts = [
         data("profile", material.profile),
         data("pins", material.pins[::-1], cuttable=False),
         data("summary", material.summary),
-        data("memories", material.memories),
+        data("memories", material.memories, order=material.memory_order),
         data("knowledge", material.knowledge),
         _Part("recent", [_turn(turn, budget // 4, counter) for turn in reversed(material.turns)], cuttable=False),
         _Part("question", [_line(material.question, budget, counter)] if material.question else []),

@@ -1,6 +1,7 @@
 """Gathering a prompt's material from the rows: the session, its transcript, the customer's facts and past messages."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from itertools import groupby
 from typing import get_args
 
@@ -67,6 +68,7 @@ class Prompter:
             recent = [message for message in session_messages(conn, session.id, after_turn) if message.text]
             searches = self._options.retrieves and _has_older_messages(conn, session, after_turn)
         summarised = session.summarised_through if self._options.summarises else 0
+        hits = self._memories(session, question, recent) if searches and question else []
         # Placeholders are numbered as they are met, so the stable parts are hidden first.
         material = Material(
             system=self._system_text,
@@ -78,7 +80,8 @@ class Prompter:
                 [_spoken(message, placeholders) for message in turn]
                 for _, turn in groupby(recent, key=lambda message: message.turn)
             ],
-            memories=self._memories(session, question, recent, placeholders) if searches and question else (),
+            memories=[self._dated_line(hit, question, placeholders) for hit in hits],
+            memory_order=sorted(range(len(hits)), key=lambda place: _when_said(hits[place])),
             knowledge=grounding if public else [hide(passage) for passage in grounding],
             question=hide(question),
             note=note,
@@ -94,23 +97,23 @@ class Prompter:
             return max(most, session.summarised_through)
         return max(0, most if options.history == "window" else session.turns - options.keep_turns)
 
-    def _memories(
-        self, session: Session, question: str, recent: Sequence[Message], placeholders: Placeholders
-    ) -> list[str]:
-        options = self._options
+    def _memories(self, session: Session, question: str, recent: Sequence[Message]) -> list[Hit]:
+        """The past messages that the question bears on, best first, without repeats."""
+        top_k = self._options.top_k
         # The recent turns may be found too, and are in the prompt already.
         hits = search_messages(
-            self._database, self._embedder, self._clock, session.user_id, question, options.top_k + len(recent)
+            self._database, self._embedder, self._clock, session.user_id, question, top_k + len(recent)
         )
-        seen = {message.text for message in recent}
-        lines: list[str] = []
+        shown, distinct = {message.text for message in recent}, dict[str, Hit]()
         for hit in hits:
-            if hit.text not in seen and len(lines) < options.top_k:
-                seen.add(hit.text)
-                said = placeholders.hide(" ".join(hit.text.split()))
-                words = excerpt(said, question, options.memory_tokens, self._counter)
-                lines.append(f"{self._clock.day_of(hit.at)} {_speaker(hit)}: {words}")
-        return lines
+            if hit.text not in shown:
+                distinct.setdefault(hit.text, hit)
+        return list(distinct.values())[:top_k]
+
+    def _dated_line(self, hit: Hit, question: str, placeholders: Placeholders) -> str:
+        said = placeholders.hide(" ".join(hit.text.split()))
+        words = excerpt(said, question, self._options.memory_tokens, self._counter)
+        return f"{self._clock.day_of(hit.at)} {_speaker(hit)}: {words}"
 
 
 def placeholders_for(session: Session, facts: Iterable[Fact] = ()) -> Placeholders:
@@ -137,6 +140,10 @@ def _has_older_messages(conn: Connection, session: Session, after_turn: int) -> 
 
 def _fact_name(fact: Fact) -> str:
     return f"{fact.about}'s {fact.key}" if fact.about else fact.key
+
+
+def _when_said(hit: Hit) -> tuple[datetime, str, int, bool]:
+    return hit.at, hit.session_id, hit.turn, hit.role != "user"
 
 
 def _speaker(hit: Hit) -> str:

@@ -52,6 +52,14 @@ def test_recording_an_agents_whole_state_again_adds_only_what_is_new(memory):
     assert [(fact.about, fact.key, fact.value) for fact in memory.facts("ann")] == [("son", "age", "6")]
 
 
+def test_past_messages_are_shown_in_the_order_in_which_they_were_said(memory):
+    said = ["Is there a teapot for two?", "Make that a teapot in green glaze", "No, the teapot in blue, I think"]
+    memory.record("ann", "s", [("user", text) for text in said])
+    assert memory.search("ann", "teapot glaze")[0].text == said[1]
+    shown = prompt(memory, "later", "teapot glaze")
+    assert sorted(said, key=shown.index) == said
+
+
 def test_personal_details_reach_the_model_as_placeholders(memory):
     memory.record("ann", "s", [("user", "My number is 415-555-0132")])
     context = memory.context("ann", "s", "What is my number?", system=SYSTEM, budget=600)
