@@ -106,3 +106,11 @@ def test_a_withdrawal_does_not_deadlock_with_a_turn_that_reports_the_return(shop
             time.sleep(0.01)
         set_told(conn, action.id, told=True)
     assert withdrawal.result().status == "withdrawn"
+
+
+@pytest.mark.parametrize("comes_back", [False, True])
+def test_a_fault_that_is_first_claimed_after_a_refusal_waits_for_staff(customer, comes_back):
+    customer.has("PAN-1", days_ago=10)
+    assert customer.say("炒锅不想要了，退款").pending_action is None
+    (customer.comes_back() if comes_back else customer).say("炒锅坏了，我要退款", "确认")
+    assert [(action.status, action.approval) for action in customer.actions] == [("needs_approval", "after_refusal")]
