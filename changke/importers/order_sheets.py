@@ -13,7 +13,7 @@ from changke.importers.order_statuses import OPEN, STATUS_FIELDS, Line, read_lin
 from changke.importers.report import BadValue
 from changke.importers.rows import MONEY_FIELDS, Reading, Row, read_rows
 from changke.importers.sheets import open_sheet
-from changke.importers.values import quoted
+from changke.importers.values import quoted, read_order_id
 from changke.importers.vocabulary import Vocabulary, means
 from memory.business.money import ZERO
 from memory.business.order_updates import Outline
@@ -73,7 +73,7 @@ def _group(rows: Iterable[Row], reading: Reading) -> dict[str, list[Row]]:
         try:
             if row.text("order_id") or not current or not _continues(row):
                 current = None
-                current = row.id("order_id")
+                current = row.read("order_id", read_order_id)
             if not current:
                 raise row.fault("order_id", "a value is required")
             orders.setdefault(current, []).append(row)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -36,6 +37,9 @@ Model = TypeVar("Model", bound=BaseModel)
 _FIRST_FILLED = frozenset({"sku", "phone", "address"})
 MONEY_FIELDS = ("paid", "total", "price", "line_total", "goods_total")
 _SIGNED_FIELDS = (*MONEY_FIELDS, "sale_price", "shipping_fee", "refunded", "discount")
+# A formula that has failed is an empty cell, except where an empty cell would change the money.
+_FAILED_FORMULAS = frozenset({"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"})
+_DECISIVE = frozenset({*_SIGNED_FIELDS, "line_discount", "tax", "outstanding", "balance_paid", "payment_status"})
 _MARKED_NUMBER = re.compile(r"([^\d.,+-]{0,8})(.*\d)(\D{0,8})")
 _CONCEALED = re.compile(r"^(?:##|\$\$|~)|\*\*|^\D\*\D?$")
 _PROGRESS_EVERY = 10_000
@@ -189,6 +193,7 @@ class Row:
 
     def currency_marks(self) -> list[frozenset[str]]:
         """For each currency that the row names or has a sign of, the codes that it may stand for."""
+        self.read("currency", read_currency)  # For a fault that names the cell.
         marks = filter(None, [self.text("currency"), *self._currency_signs()])
         return [frozenset([read_currency(mark), *SHARED_SIGNS.get(fold(mark), [])]) for mark in marks]
 
@@ -210,7 +215,8 @@ class Row:
             return None
         if HAN.search(street):
             areas = (self.text(field) for field in ("province", "city", "district", "town"))
-            return "".join([*dict.fromkeys(a for a in areas if a not in street), street, self.text("address2")])
+            spaced = (area if HAN.search(area) else f"{area} " for area in areas if area not in street)
+            return "".join([*dict.fromkeys(spaced), street, self.text("address2")])
         region = f"{self.text('province')} {self.text('postcode')}".strip()
         return ", ".join(filter(None, [street, self.text("address2"), self.text("city"), region, self.text("country")]))
 
@@ -247,6 +253,9 @@ def read_rows(
     for number, cells in reading.counting("rows read", sheet.lines):
         padded = cells + [""] * (width - len(cells))
         picked = tuple(_first_filled(padded, places) for places in columns)
+        if not _FAILED_FORMULAS.isdisjoint(picked):
+            named = zip_longest(picked, fields)
+            picked = tuple("" if text in _FAILED_FORMULAS and field not in _DECISIVE else text for text, field in named)
         yield Row(table, number, picked, too_wide=any(map(str.strip, cells[width:])))
 
 

@@ -2,11 +2,13 @@
 
 import csv
 import re
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -125,12 +127,31 @@ def _worksheets(path: Path) -> list[tuple[str, Callable[[], Lines]]]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            return [
-                (name, reading(book.get_sheet_by_name(name).to_python(skip_empty_area=False)))
-                for name in book.sheet_names
-            ]
+            sheets: dict[str, list[list[Any]]] = {
+                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+            }
     except CalamineError as error:
         raise BadValue(f"this is not a workbook that can be read ({error})") from None
+    for name, row, column, text in _failed_formulas(path):
+        sheets[name][row][column] = text
+    return [(name, reading(rows)) for name, rows in sheets.items()]
+
+
+def _failed_formulas(path: Path) -> Iterator[tuple[str, int, int, str]]:
+    """The place and text of each cell such as #DIV/0! in an .xlsx file. The fast reader gives them as empty."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        parts = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        if not any(b' t="e"' in archive.read(name) for name in parts):
+            return
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # Some programs write a wrong size.
+            failed = (cell for row in sheet.iter_rows() for cell in row if cell.data_type == "e" and cell.value)
+            yield from ((sheet.title, cell.row - 1, cell.column - 1, cell.value) for cell in failed)
 
 
 def _worksheet_lines(rows: Cells) -> Lines:

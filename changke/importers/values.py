@@ -11,6 +11,8 @@ from changke.importers.report import BadValue, DateOrder
 
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d+", re.IGNORECASE)
 _WHOLE_WITH_POINT = re.compile(r"(\d{3,})\.0")
+_GROUPED_ID = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+")
+_WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ＃－]")
 _PLAIN_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d\d?|\.\d{4,30})?(?:[eE][-+]?\d\d?)?|-?\d\.\d{1,20}[eE][-+]?\d\d?")
 _GROUPED_WITH_COMMAS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
@@ -38,6 +40,12 @@ def read_id(text: str) -> str:
         )
     whole = _WHOLE_WITH_POINT.fullmatch(text)
     return whole[1] if whole else text
+
+
+def read_order_id(text: str) -> str:
+    """The id, without the wide digits of a Chinese keyboard or the thousands marks of a spreadsheet."""
+    narrow = text if text.isascii() else _WIDE.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    return re.sub(r"\D", "", narrow) if _GROUPED_ID.fullmatch(narrow) else read_id(narrow)
 
 
 def read_number(text: str) -> Decimal:

@@ -4,6 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 
 import pytest
+import xlsxwriter
 
 from changke.importers import BadRecords, files, push_records
 from memory.business.order_updates import Counts
@@ -31,6 +32,7 @@ SAME_ORDER = {
     "spaces and capitals": HEAD.upper() + ROW.replace(",", " , "),
     "units and thousands": PLAIN.replace("2,1250.50", '2件,"¥1,250.50"'),
     "full-width digits": PLAIN.replace("1250.50", "１２５０．５０"),
+    "a full-width id": PLAIN.replace("A7", "Ａ７"),
     "pasted twice": PLAIN + PLAIN,
     "decomposed accent and NUL": PLAIN.replace("è", "e\u0300\x00"),
     "traditional headers": "訂單編號,買家,訂單狀態,下單時間,商品,數量,單價,實付\n" + ROW.replace("Shipped", "已發貨"),
@@ -53,6 +55,33 @@ def test_a_workbook_with_typed_cells_after_a_sheet_of_notes(workbook, load, orde
     row = [20260520007, "lin", "shipped", PLACED.replace(tzinfo=None), "Crème pot", 2, 1250.5, 2501]
     load(workbook(Notes=[["Kept by the front desk"]], Orders=[[], HEAD.strip().split(","), row]))
     assert facts(orders()["20260520007"]) == EXPECTED
+
+
+def test_an_id_with_thousands_marks_is_the_same_order(write, load, orders):
+    load(write("a.csv", "order,status\n418871,paid"), write("b.csv", 'order,status\n"418,871",shipped'))
+    assert {order_id: order.status for order_id, order in orders().items()} == {"418871": "shipped"}
+
+
+def test_a_failed_formula_is_no_amount_and_no_buyer(tmp_path, load, orders):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([["order", "status", "buyer", "total"], ["B1", "paid"], ["B2", "paid", "lin"]]):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("C2", "=NA()", None, "#N/A")
+        sheet.write_formula("D3", "=1/0", None, "#DIV/0!")
+    [problem] = load(tmp_path / "book.xlsx", skip_bad=True).skipped
+    assert str(problem) == 'book.xlsx, row 3, column "total": "#DIV/0!" is not a number'
+    assert [(order.order_id, order.user_id) for order in orders().values()] == [("B1", None)]
+
+
+def test_an_unknown_currency_is_named_with_its_cell(write, load):
+    with pytest.raises(BadRecords, match='row 2, column "currency": "pounds" is not a currency'):
+        load(write("o.csv", "order,status,currency\nB1,paid,pounds"))
+
+
+def test_a_chinese_street_in_a_city_that_is_spelt_in_letters(write, load, orders):
+    load(write("o.csv", "order,status,shipping city,address\nB1,paid,Xiamen,海韵路5号"))
+    assert orders()["B1"].address == "Xiamen 海韵路5号"
 
 
 def test_a_long_id_in_a_number_cell_is_refused(workbook, load):
