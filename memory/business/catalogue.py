@@ -81,7 +81,10 @@ def variants_of(conn: Connection, order: Order) -> Variants:
     rows = conn.execute(
         """SELECT record FROM products
            WHERE family IN (SELECT family FROM products WHERE sku = ANY(%s) OR title = ANY(%s))""",
-        [[sku for line in order.lines for sku in _skus_of(line)], [line.title for line in order.lines]],
+        [
+            [sku for line in order.lines for sku in _skus_of(line)],
+            [t for line in order.lines for t in _titles_of(line)],
+        ],
     )
     products = [p if p.on_sale else p.model_copy(update={"stock": 0}) for p in in_shelf_order(_products(rows))]
     return {line.key: _family_of(line, products) for line in order.lines}
@@ -92,7 +95,8 @@ def product_of(line: Item, variants: list[Product]) -> Product | None:
     by_sku = [product for sku in _skus_of(line) for product in variants if product.sku == sku]
     # An order and a catalogue often name the same option differently: 规格 and 尺寸.
     by_options = [product for product in variants if sorted(product.options.values()) == sorted(line.options.values())]
-    return next(iter(by_sku or by_options), None)
+    by_name = [product for product in variants if line.title in _names_of(product)]
+    return next(iter(by_sku or by_options or by_name), None)
 
 
 def take_stock(conn: Connection, sku: str, quantity: int) -> bool:
@@ -125,7 +129,17 @@ def _skus_of(line: Item) -> list[str]:
     return [variant_sku(line.sku, line.options), line.sku] if line.sku else []
 
 
+def _titles_of(line: Item) -> list[str]:
+    """What the catalogue may call the line's product: Shopify and WooCommerce add the variant's values."""
+    return list(filter(None, [line.title, line.title.rpartition(" - ")[0]]))
+
+
+def _names_of(product: Product) -> list[str]:
+    """The variant as an order of Shopify's or WooCommerce's names it."""
+    return [f"{product.title} - {mark.join(product.options.values())}" for mark in (" / ", ", ")]
+
+
 def _family_of(line: Item, products: list[Product]) -> list[Product]:
     by_sku = {product.family for product in products if product.sku in _skus_of(line)}
-    families = by_sku or {product.family for product in products if product.title == line.title}
+    families = by_sku or {p.family for p in products if p.title == line.title or line.title in _names_of(p)}
     return [product for product in products if product.family in families] if len(families) == 1 else []

@@ -97,3 +97,12 @@ def test_a_file_with_no_currency_takes_that_of_the_orders_whichever_comes_first(
     assert {sku: p.currency for sku, p in found.items()} == {"A1": "CAD", "A2": "EUR", "A3": "CAD", "A4": "CAD"}
     load(write("o.csv", "Order,Status,Total\nD2,paid,9\n"))
     assert orders()["D2"].currency == "CAD"
+
+
+def test_a_line_with_no_sku_is_known_by_the_name_that_the_platform_gives_it(stock, database, write, load, orders):
+    stock(SHOPIFY)
+    load(write("o.csv", "order,status,item,price\nD1,paid,Rib beanie - L,19\nD1,paid,Rib beanie - spare bobble,2\n"))
+    beanie, bobble = orders()["D1"].lines
+    with database.connection() as conn:
+        variants = variants_of(conn, orders()["D1"])
+    assert (product_of(beanie, variants[beanie.key]).sku, variants[bobble.key]) == ("B-L", [])
