@@ -53,7 +53,7 @@ function goods(items) {
 /** A shop's own task has no order, and moves no money. */
 export const hasAmount = ({ kind, order_id }) => Boolean(order_id) && kind !== "change_address";
 
-const readable = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+export const readable = (name) => name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
 export const actionName = ({ kind }) => readable(named("action", kind));
 

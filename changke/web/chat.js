@@ -19,7 +19,7 @@ import { byId } from "./dom.js";
 import { guarded, openGate, startPage } from "./feedback.js";
 import { initial } from "./format.js";
 import { FAST_MS, Poll, SLOW_MS } from "./poll.js";
-import { t } from "./words.js";
+import { addWords, t } from "./words.js";
 
 let config = null;
 let demo = null;
@@ -205,7 +205,10 @@ await startPage(async () => {
   config = await get("config");
   suggestLanguage(config.language);
   const { customers } = config;
-  if (config.demo && !isEmbedded) demo = new Demo(customers);
+  if (config.demo && !isEmbedded) {
+    await addWords("inspector-words");
+    demo = new Demo(customers);
+  }
   byId("change-customer").hidden = config.auth || customers.length > 0;
   const userId = customers.length ? null : await signIn(config);
   if (isEmbedded) keepVeiled(refreshAll);

@@ -1,20 +1,12 @@
 // The memory inspector: the last turn's path, and the four things that the agent keeps apart.
 
-import { actionName, hasAmount, inWords } from "./cards.js";
+import { actionName, hasAmount } from "./cards.js";
 import { badge, fields, h, show } from "./dom.js";
 import { factList } from "./facts.js";
 import { moment, money, number } from "./format.js";
+import { lastTurn, topicName } from "./inspector-turn.js";
 import { named, t } from "./words.js";
 
-// The graph from left to right. Nodes in one column are alternatives.
-const COLUMNS = [
-  ["load_profile"],
-  ["compress_history"],
-  ["route_intent"],
-  ["answer", "prepare_action", "settle_action", "human_handoff"],
-  ["writeback"],
-  ["refund_confirm"],
-];
 const LAYERS = ["context", "session", "state", "memory"];
 const MOST_TURNS_DRAWN = 24;
 
@@ -27,9 +19,9 @@ export class Inspector {
   }
 
   /** `inspection` is the reply of GET /sessions/{id}/inspection. Before the first turn it holds only the facts. */
-  draw({ path, reading, calls, state, session, pins, prompt, facts = [], history = [] }) {
+  draw({ path, reading, plan, calls, state, session, pins, prompt, facts = [], history = [] }) {
     const sections = {
-      path: [{ path: path ?? [], reading, calls, paused: Boolean(state?.pending_action) }, turn],
+      path: [{ path: path ?? [], reading, plan, calls, paused: Boolean(state?.pending_action) }, lastTurn],
       context: [{ prompt, calls }, context],
       session: [{ session, pins, summary: state?.summary }, conversation],
       state: [{ state }, taskState],
@@ -55,35 +47,6 @@ function title(name) {
 }
 
 const notYet = () => h("p.empty", t("inspector.not_yet"));
-
-function turn({ path, reading, calls, paused }) {
-  const node = (name) => {
-    const state = name === "refund_confirm" && paused ? "paused" : path.includes(name) ? "ran" : "idle";
-    return h(`span.node.${state}`, { title: `${named("node", name)} · ${t(`inspector.${state}`)}` }, name);
-  };
-  const graph = h("ol.graph", COLUMNS.map((names) => h("li", names.map(node))));
-  if (path.length === 0) return graph;
-  const { by, commands = [], ...more } = reading ?? {};
-  const notes = [
-    by && badge(t("inspector.read_by", { reader: named("reader", by) }), "accent"),
-    given(more).map((text) => badge(text)),
-    paused && badge(t("inspector.paused"), "warn"),
-    calls?.length ? calls.map(modelCall) : badge(t("inspector.no_calls")),
-  ];
-  const command = ({ type, ...rest }) => h("li", h("b", type), given(rest).map((text) => h("span", text)));
-  return [graph, h("p.notes", notes), commands.length > 0 && h("ol.commands", commands.map(command))];
-}
-
-/** Each field that holds something, as "name: value". */
-const given = (record) =>
-  Object.entries(record)
-    .filter(([, value]) => inWords(value) !== "")
-    .map(([name, value]) => `${name}: ${value.constructor === Object ? JSON.stringify(value) : inWords(value)}`);
-
-function modelCall({ purpose, model, tokens, ms, fallback }) {
-  const text = `${named("purpose", purpose)} · ${model} · ${number(tokens)} tokens · ${number(ms)} ms`;
-  return fallback ? badge(`${text} · ${t("inspector.fell_back", { cause: fallback })}`, "bad") : badge(text, "info");
-}
 
 function context({ prompt, calls }) {
   if (!prompt) return notYet();
@@ -137,7 +100,7 @@ function taskState({ state }) {
   const values = {
     user_id: state.user_id,
     selected_order: state.selected_order,
-    task: task && named("topic", task.topic ?? task.name ?? inWords(task)),
+    task: task && topicName(task.topic),
     awaiting: state.awaiting && named("awaiting", state.awaiting),
     pending_action: action && [actionName(action), amount],
     summary: state.summary && t("inspector.characters", { count: state.summary.length }),

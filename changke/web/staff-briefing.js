@@ -3,6 +3,7 @@
 import { actionBadge, actionName, caseBadge, caseName, hasAmount } from "./cards.js";
 import { fields, h } from "./dom.js";
 import { moment, money } from "./format.js";
+import { topicName } from "./inspector-turn.js";
 import { named, t } from "./words.js";
 
 export function briefing(notes, onOpen) {
@@ -19,7 +20,7 @@ export function briefing(notes, onOpen) {
       problems.map(([, problem]) => trouble(problem)),
       fields(
         [t("card.order"), order && orderLine(order)],
-        [t("briefing.task"), task && [named("topic", task.topic), task.said?.map((text) => h("q", text))]],
+        [t("briefing.task"), task && [topicName(task.topic), task.said?.map((text) => h("q", text))]],
         [t("briefing.proposal"), proposal && proposalLine(proposal)],
         [t("briefing.cases"), cases.length && cases.map((matter) => h("p", caseName(matter), " ", caseBadge(matter)))],
         ...otherPins.map(({ kind, value }) => [named("pin", kind), value]),

@@ -91,7 +91,7 @@ async function open(subject) {
   desk.open({ ...subject, sessionId: latest?.session_id ?? null });
 }
 
-await addWords("staff-words");
+await Promise.all([addWords("staff-words"), addWords("inspector-words")]);
 setUpAppearance();
 onLanguageChange(draw);
 ignoreSecondClicks();

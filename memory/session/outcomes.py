@@ -8,10 +8,13 @@ Outcome = Literal["resolved", "staff", "unresolved"]
 Help = Literal["none", "given", "lacking"]
 
 # Topics that neither raise a matter nor settle one.
-COURTESIES = ("greeting", "thanks", "goodbye", "acknowledge", "small_talk", "statement")
+COURTESIES = ("greeting", "thanks", "goodbye", "acknowledge", "small_talk", "statement", "who", "wait", "photo")
 # Topics that an answer settles. Any other topic is a request, and is settled only by being carried out.
-_QUESTIONS = ("product", "policy", "order_details", "recall", "recall_promise")
-_QUESTIONS_ON_AN_ORDER = ("track", "refund_progress", "exchange_progress", "return_how", "return_sent")
+_QUESTIONS = ("product", "policy", "unanswered", "order_list", "order_details", "recall", "recall_promise")
+_QUESTIONS_ON_AN_ORDER = (
+    *("track", "estimate", "return_how", "return_sent"),
+    *("refund_progress", "exchange_progress", "request_progress"),
+)
 
 # The outcome of the session `s`, in SQL. An imported conversation has none. Each test has an index of its own.
 OUTCOME = """CASE

@@ -26,7 +26,7 @@ from memory.session.live import (
     unread_by,
 )
 from memory.session.pins import Pin
-from memory.session.sessions import get_session
+from memory.session.sessions import Session, get_session
 from memory.session.transcript import session_messages
 from nodes.dialogue.records import Dialogue
 
@@ -61,9 +61,10 @@ class News(BaseModel):
 
 
 class Inspection(BaseModel):
-    # The last turn: the nodes that it went through, how its message was read, and its model calls.
+    # The last turn: the nodes that it went through, how its message was read, what was planned, and its model calls.
     path: list[str] = []
     reading: dict[str, Any] = {}
+    plan: dict[str, Any] = {}
     calls: list[dict[str, Any]] = []
     state: dict[str, Any]
     session: dict[str, Any]
@@ -135,7 +136,7 @@ def inspection(visit: TheVisit, session_id: Id) -> Inspection:
         "awaiting": dialogue.asked.awaiting,
     }
     return Inspection(
-        **row.trace,
+        **{"plan": _last_plan(visit, row)} | row.trace,
         state=state,
         session=row.model_dump(include={"turns", "summarised_through", "updated_at"}),
         pins=row.pins,
@@ -143,6 +144,12 @@ def inspection(visit: TheVisit, session_id: Id) -> Inspection:
         facts=facts,
         history=history,
     )
+
+
+def _last_plan(visit: Visit, session: Session) -> dict[str, Any]:
+    """The plan in the graph's state, unless that is of another turn than the session's last."""
+    state = visit.agent.graph.get_state({"configurable": {"thread_id": session.id}}).values
+    return state.get("plan", {}) if session.turns and state.get("turns") == session.turns else {}
 
 
 def _check_session(visit: Visit, conn: Connection, session_id: str) -> None:

@@ -69,7 +69,7 @@ class Windows:
         return faults
 
     def _new_page(self, context=None):
-        page = (context or self._browser.new_context(timezone_id="Asia/Shanghai")).new_page()
+        page = (context or self._browser.new_context(locale="zh-CN", timezone_id="Asia/Shanghai")).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self.faults.append(error.stack))
         page.on("console", lambda note: "Content Security Policy" in note.text and self.faults.append(note.text))

@@ -41,7 +41,6 @@ VOCABULARY = {
     "source": get_args(facts.Source),
     "stage": get_args(cases.Stage),
     "ticket": get_args(tickets.TicketStatus),
-    "topic": Topic,
 }
 
 
@@ -64,6 +63,10 @@ def test_every_word_that_the_pages_name_exists():
 @pytest.mark.parametrize("group", VOCABULARY)
 def test_every_value_that_the_service_sends_has_a_name(group):
     assert set(VOCABULARY[group]) <= WORDS["zh"][group].keys()
+
+
+def test_every_topic_has_a_name_of_its_own_or_that_of_its_case():
+    assert set(Topic) <= WORDS["zh"]["topic"].keys() | WORDS["zh"]["subject"].keys()
 
 
 def test_every_cause_of_a_conflict_has_words():
