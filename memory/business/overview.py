@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from memory.business.cases import IS_OPEN
 from memory.business.payouts import count_payouts
 from memory.db.database import Connection
-from memory.session.outcomes import OUTCOME, Outcome
+from memory.session.outcomes import OUTCOME_OF_MANY, Outcome
 from memory.text.masking import mask
 
 _QUESTIONS_SHOWN = 50
@@ -59,7 +59,7 @@ def overview(conn: Connection, since: datetime) -> Overview:
     """Covers the conversations that were active since then, apart from imported ones."""
     [totals] = conn.execute(
         f"""WITH active AS MATERIALIZED (
-                SELECT {OUTCOME} AS outcome, rating, tokens FROM sessions s
+                SELECT {OUTCOME_OF_MANY} AS outcome, rating, tokens FROM sessions s
                 WHERE has_transcript AND NOT imported AND active_hour > %(since)s - interval '1 hour'
                   AND updated_at >= %(since)s)
             SELECT count(*) AS conversations, avg((outcome = 'resolved')::integer) AS settled_without_staff,

@@ -15,6 +15,7 @@ LONGEST_QUERY = 200
 # A name that more customers share than this finds only some of them.
 MOST_NAMESAKES = 200
 _BATCH = 200
+FEW_MATCHES = 1500
 _LONGEST_PREVIEW = 200
 
 _NAME = "(SELECT value FROM facts WHERE user_id = {} AND key = 'name' AND about IS NULL AND superseded_at IS NULL)"
@@ -41,9 +42,16 @@ _WANTED = f"""has_transcript
     AND (%(since)s::timestamptz IS NULL OR NOT imported)"""
 _COLUMNS = "id, user_id, active_hour, updated_at, imported, help, rating"
 _ALL = f"SELECT {_COLUMNS} FROM sessions s WHERE {_WANTED}"
+# Words that few conversations hold are found by their index, and common ones from the newest conversation on.
 _MATCHING = f"""
-    (SELECT {_COLUMNS} FROM sessions s JOIN conversation_words ON session_id = id
-     WHERE words @> %(words)s::integer[] AND {_WANTED} {_NEWEST_FIRST} LIMIT %(reach)s)
+    WITH hits AS MATERIALIZED (
+        SELECT session_id FROM conversation_words WHERE words @> %(words)s::integer[] LIMIT %(few)s)
+    (SELECT {_COLUMNS} FROM sessions s
+     WHERE (SELECT count(*) FROM hits) < %(few)s AND id = ANY (ARRAY(TABLE hits)) AND {_WANTED}
+     {_NEWEST_FIRST} LIMIT %(reach)s)
+    UNION (SELECT {_COLUMNS} FROM sessions s JOIN conversation_words ON session_id = id
+           WHERE (SELECT count(*) FROM hits) = %(few)s AND words @> %(words)s::integer[] AND {_WANTED}
+           {_NEWEST_FIRST} LIMIT %(reach)s)
     UNION (SELECT {_COLUMNS} FROM sessions s WHERE user_id = ANY (ARRAY({_NAMED})) AND {_WANTED})
 """
 _PAGE = f"""
@@ -105,10 +113,11 @@ def find_conversations(
         "courtesies": list(COURTESIES),
         "limit": limit,
         "offset": offset,
+        "few": FEW_MATCHES,
         "reach": min(limit + offset, 2**62),
     }
     with database.connection() as conn:
-        # Planned each time: a common word is best found from the newest conversation on, and a rare one by its index.
+        # Planned each time, so that the filters which are not in use cost nothing.
         rows = conn.execute(_PAGE.format(_MATCHING if query else _ALL), wanted, prepare=False).fetchall()
     return [
         Conversation(**row | {"opening": row["opening"] and mask(row["opening"])[:_LONGEST_PREVIEW]}) for row in rows

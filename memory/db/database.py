@@ -30,7 +30,8 @@ _NETWORK_LIMITS = {
 _UNAVAILABLE_STATES = ("08", "53", "57P", "CK001")
 # Plans are cached, and one made while a table was small would go on scanning it after an import or through a peak.
 # A scan that no index can spare is then costed so high that Postgres before 18 would compile it.
-_PLANNING = "SET enable_seqscan = off; SET jit = off"
+# Starting a parallel worker takes longer than any query here.
+_PLANNING = "SET enable_seqscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0"
 # When a caller that waits for the pool first looks whether connecting has failed. Looking costs its place in line.
 _LOOK_SECONDS = 0.5
 

@@ -16,15 +16,18 @@ _QUESTIONS_ON_AN_ORDER = (
     *("refund_progress", "exchange_progress", "request_progress"),
 )
 
-# The outcome of the session `s`, in SQL. An imported conversation has none. Each test has an index of its own.
-OUTCOME = """CASE
+# The outcome of the session `s`, in SQL. An imported conversation has none.
+_OUTCOME = """CASE
     WHEN s.imported THEN NULL
-    WHEN EXISTS (SELECT FROM tickets WHERE session_id = s.id OFFSET 0)
-      OR EXISTS (SELECT FROM cases WHERE session_id = s.id AND kind <> 'return' OFFSET 0)
+    WHEN EXISTS (SELECT FROM tickets WHERE session_id = s.id {lookup})
+      OR EXISTS (SELECT FROM cases WHERE session_id = s.id AND kind <> 'return' {lookup})
       OR EXISTS (SELECT FROM actions WHERE session_id = s.id AND approval IS NOT NULL
-                     AND status NOT IN ('proposed', 'declined', 'lapsed') OFFSET 0) THEN 'staff'
+                     AND status NOT IN ('proposed', 'declined', 'lapsed') {lookup}) THEN 'staff'
     WHEN s.help = 'given' AND coalesce(s.rating, 5) > 2 THEN 'resolved'
     ELSE 'unresolved' END"""
+# For a page of conversations, each test looks one session up in an index. For many, Postgres may read each index once.
+OUTCOME = _OUTCOME.format(lookup="OFFSET 0")
+OUTCOME_OF_MANY = _OUTCOME.format(lookup="")
 
 
 def help_in(topic: str, unanswered: bool, reply: dict[str, Any]) -> Help | None:

@@ -2,7 +2,9 @@
 
 from urllib.parse import quote
 
-from memory.customer.directory import list_words
+import pytest
+
+from memory.customer import directory
 from memory.db.database import connect
 
 
@@ -49,7 +51,9 @@ def test_only_what_was_resolved_counts_as_resolved(api):
     ]
 
 
-def test_conversations_are_found_by_words_name_and_order_until_they_are_erased(api, urls):
+@pytest.mark.parametrize("few", [1, directory.FEW_MATCHES], ids=["common words", "rare words"])
+def test_conversations_are_found_by_words_name_and_order_until_they_are_erased(api, urls, monkeypatch, few):
+    monkeypatch.setattr(directory, "FEW_MATCHES", few)
     mei, emma = api.shop.customer("c1"), api.shop.customer("c2")
     order_id = mei.has("PAN-1", recipient="周小梅")
     silent = api.shop.customer("never wrote").has("PEN-1")
@@ -73,7 +77,7 @@ def test_conversations_are_found_by_words_name_and_order_until_they_are_erased(a
     assert found(api, "zeppelin") == ["c2"]
     for user_id in ("c1", "c2"):
         api.call("DELETE", f"/users/{user_id}/memory")
-    list_words(api.shop.database)
+    directory.list_words(api.shop.database)
     assert [found(api, query) for query in ("", "炒锅", "小梅", "emma")] == [[]] * 4
     assert api.read("/unanswered")["groups"] == []
     with connect(urls.admin) as conn:
