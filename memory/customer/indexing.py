@@ -11,9 +11,10 @@ from memory.text.halfvec import to_halfvec
 
 _KEYWORDS_ONLY = "keywords"
 
-# The agent's own replies are worded from a catalogue, so their keywords say all there is.
+# The agent's own replies are worded from a catalogue, so their keywords say all there is. So do a short courtesy's.
 _FIELDS = """id, user_id, text, indexed_as,
-    role <> 'assistant' OR (SELECT imported FROM sessions WHERE sessions.id = session_id) AS wants_vector"""
+    role <> 'assistant' AND (coalesce(topic, '') NOT IN ('greeting', 'thanks', 'goodbye') OR octet_length(text) > 40)
+    OR (SELECT imported FROM sessions WHERE sessions.id = session_id) AS wants_vector"""
 
 # Two ranges in the index's order rather than `<>`, so that finding nothing reads no table.
 _CLAIM = f"""

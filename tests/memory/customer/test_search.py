@@ -152,6 +152,15 @@ def test_workers_share_the_work_and_skip_the_agent_s_replies(database):
     assert sorted(model.seen) == sorted(f"customer {n}" for n in range(200))
 
 
+def test_a_courtesy_is_embedded_only_if_it_is_long_enough_to_say_more(database):
+    longer, model = "Thanks, I will take it on my trip to Lisbon in May", Scripted()
+    say(database, "Thanks a lot!", "You are welcome.", longer)
+    with database.connection() as conn:
+        conn.execute("UPDATE messages SET topic = 'thanks' WHERE role = 'user'")
+    assert (index_all(database, model), model.seen) == (3, [longer])
+    assert "Thanks a lot!" in find(database, "thanks a lot", model)
+
+
 def test_a_new_vector_space_is_filled_while_keywords_serve(database):
     say(database, "green tea please")
     assert [index_all(database, model) for model in (OFF, Scripted(2), Scripted(2), OFF)] == [1, 1, 0, 0]
