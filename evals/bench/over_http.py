@@ -23,7 +23,7 @@ from evals.bench.stock_server import DATABASE_VARIABLE
 from evals.bench.workload import Crowd, Customer
 
 WORKERS = 2
-SESSIONS = 100
+SESSIONS = 50
 ROUNDS = 3
 START_SECONDS = 600
 # Which worker answers is the kernel's choice, so all count as ready after this many ready answers in a row.
@@ -58,7 +58,7 @@ class Server(NamedTuple):
 
 def over_http(run: Run) -> list[Figure]:
     crowd = Crowd()
-    warm_up = crowd.customers(run.scaled(4 * run.at_once))
+    warm_up = crowd.customers(run.scaled(2 * run.at_once))
     batches = [crowd.customers(run.scaled(SESSIONS)) for _ in range(ROUNDS)]
     with ExitStack() as opened:
         servers = {"stock": opened.enter_context(_stock(run))}

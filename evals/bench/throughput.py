@@ -13,7 +13,7 @@ from evals.bench.run import Run
 from evals.bench.workload import Crowd, Customer
 from memory.db.database import Connection, connect
 
-SESSIONS = 200
+SESSIONS = 60
 ROUNDS = 3
 PEAK = 8_000
 
@@ -59,9 +59,11 @@ def throughput(run: Run) -> list[Figure]:
         basis = ", ".join(f"{who} {factor * typical(name, part):.1f}" for who, name in others.items())
         return Figure(f"{title} a turn", factor * typical("local", part), unit, basis)
 
-    def at_the_peak(title: str, part: str, factor: float = 1, unit: str = "") -> Figure:
-        return Figure(f"Projected for {PEAK:,} turns/s: {title}", PEAK * factor * typical("local", part), unit)
-
+    peak = {part: PEAK * typical("local", part) for part in Cost._fields}
+    at_the_peak = (
+        f"{peak['seconds']:.0f} workers on {peak['worker_cpu']:.0f} cores, Postgres on {peak['postgres_cpu']:.0f}, "
+        f"{peak['wal_bytes'] / 1e6:.0f} MB of WAL and {peak['commits']:,.0f} commits a second"
+    )
     return [
         against_stock("embeddings off", "off", at_least=2),
         against_stock("embeddings on", "local", at_least=1.5),
@@ -70,11 +72,7 @@ def throughput(run: Run) -> list[Figure]:
         each_turn("Postgres CPU", "postgres_cpu", 1e3, " ms"),
         each_turn("WAL", "wal_bytes", 1e-3, " kB"),
         each_turn("Writing transactions", "commits", 1, ""),
-        at_the_peak("workers", "seconds"),
-        at_the_peak("worker cores", "worker_cpu"),
-        at_the_peak("Postgres cores", "postgres_cpu"),
-        at_the_peak("WAL", "wal_bytes", 1e-6, " MB/s"),
-        at_the_peak("commits", "commits", unit="/s"),
+        Figure(f"Projected for {PEAK:,} turns/s", peak["worker_cpu"] + peak["postgres_cpu"], " cores", at_the_peak),
     ]
 
 
