@@ -11,6 +11,7 @@ from memory.business.catalogue import Variants, family_of_sku, products_like, va
 from memory.business.knowledge import is_listed_question
 from memory.business.orders import get_order
 from memory.business.policy import Extra
+from memory.business.product_search import Match, Need, find_products
 from memory.business.records import Order, Product
 from memory.business.shop import ShopRefused, ShopUnavailable
 from memory.customer.facts import NewFact, with_changes
@@ -33,6 +34,7 @@ class Books:
     # Facts from this turn, which are not stored yet.
     learnt: list[NewFact] = field(default_factory=list)
     _variants: dict[str, Variants] = field(default_factory=dict)
+    _families: dict[str, list[Product]] = field(default_factory=dict)
 
     @property
     def user_id(self) -> str:
@@ -109,8 +111,15 @@ class Books:
             return products_like(conn, text)
 
     def family_of(self, sku: str) -> list[Product]:
+        if sku not in self._families:
+            with self.services.database.connection() as conn:
+                family = family_of_sku(conn, sku)
+            self._families |= dict.fromkeys([sku, *(variant.sku for variant in family)], family)
+        return self._families[sku]
+
+    def find(self, need: Need, *, sold_out: bool = False) -> list[Match]:
         with self.services.database.connection() as conn:
-            return family_of_sku(conn, sku)
+            return find_products(conn, self.services.embedder, need, sold_out=sold_out)
 
     def lists_question(self, text: str) -> bool:
         """Whether the shop's question sheets or taught answers have this very question."""
@@ -129,3 +138,4 @@ class Books:
             fresh = load_snapshot(conn, self.rows.session.id, None)
         self.rows.orders, self.rows.actions, self.rows.cases = fresh.orders, fresh.actions, fresh.cases
         self._variants.clear()
+        self._families.clear()

@@ -88,7 +88,9 @@ def _endpoint() -> Iterator[str]:
 def _serve(pipe: Pipe) -> None:
     def reply(request: Request) -> Reply:
         reads_a_message = "response_format" in request.body
-        return Reply('{"topic": "policy"}' if reads_a_message else ANSWER, delay=MODEL_SECONDS)
+        return Reply(
+            '{"commands": [{"do": "ask", "name": "policy"}]}' if reads_a_message else ANSWER, delay=MODEL_SECONDS
+        )
 
     with ScriptedModel() as model:
         model.default = reply

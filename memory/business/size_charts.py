@@ -125,6 +125,21 @@ def size_for(chart: SizeChart, measurements: Measurements) -> tuple[str, ...]:
     return ()
 
 
+def size_of(product: Product) -> str | None:
+    """The variant's size, as it writes it."""
+    return next(iter(_size_values(product)), None)
+
+
+def in_size(variants: Sequence[Product], sizes: Collection[str]) -> list[Product]:
+    """The variants in any of these sizes, however they are spelled."""
+    keys = set(map(_size_key, sizes))
+    return [variant for variant in variants if (size := size_of(variant)) and _size_key(size) in keys]
+
+
+def is_part_of_a_chart(text: str) -> bool:
+    return sum(label is not None and label.dimension is not None for label, _ in labelled(fold(text))) > 2
+
+
 def _places(sizes: Sequence[Size], dimension: Dimension, value: float) -> set[int]:
     """The places of the sizes that hold the value, or of the two that it falls between."""
     ranges = {place: size.fits[dimension] for place, size in enumerate(sizes) if dimension in size.fits}

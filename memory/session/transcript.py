@@ -1,5 +1,6 @@
 """Everything that was said in a session, and the stored reply to each message_id."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -75,6 +76,21 @@ def latest_staff_messages(conn: Connection, user_id: str, limit: int) -> list[Me
         [user_id, limit],
     )
     return list({(row["public_id"], row["text"]): Message.model_validate(row) for row in rows}.values())
+
+
+def latest_message_on(conn: Connection, user_id: str, topics: Sequence[str]) -> Message | None:
+    """The customer's message that opened their latest run of messages on one of these topics."""
+    rows = conn.execute(
+        """SELECT id, public_id, session_id, turn, role, name, text, topic, at FROM messages
+           WHERE user_id = %s AND role = 'user' AND topic = ANY(%s) ORDER BY id DESC LIMIT 20""",
+        [user_id, list(topics)],
+    ).fetchall()
+    run = [
+        row
+        for place, row in enumerate(rows)
+        if (row["session_id"], row["turn"] + place) == (rows[0]["session_id"], rows[0]["turn"])
+    ]
+    return Message.model_validate(run[-1]) if run else None
 
 
 def has_message(conn: Connection, user_id: str, public_id: str) -> bool:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from nodes.answers.kinds import AnswerKind, Excerpt
+from nodes.answers.showing import MOST_PRODUCTS
 from nodes.dialogue.records import Matter
 from nodes.turn import Turn
-
-MOST_PRODUCTS = 5
 
 
 def answer_by_model(turn: Turn, questions: Sequence[tuple[Matter, AnswerKind]]) -> list[Matter]:
@@ -32,6 +31,8 @@ def _cite(turn: Turn, cited: list[Excerpt]) -> None:
         if excerpt.source and excerpt.source not in draft.sources:
             draft.sources.append(excerpt.source)
     draft.products = [*draft.products, *(excerpt.product for excerpt in cited if excerpt.product)][:MOST_PRODUCTS]
+    if skus := [excerpt.sku for excerpt in cited if excerpt.sku]:
+        dialogue.shown, dialogue.product_sku = list(dict.fromkeys([*skus, *dialogue.shown]))[:MOST_PRODUCTS], skus[0]
     orders = {excerpt.order_id for excerpt in cited if excerpt.order_id}
     if len(orders) == 1 and (order := turn.books.order(orders.pop())) and not dialogue.task:
         turn.select(order)

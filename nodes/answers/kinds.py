@@ -17,6 +17,7 @@ class Excerpt:
     source: Source | None = None
     order_id: str | None = None
     product: ProductCard | None = None
+    sku: str | None = None
     # The shop's own text, whose phones and addresses are no secret.
     is_public: bool = False
     # Taken as the source of an answer that cites nothing.

@@ -1,23 +1,24 @@
-"""Price, stock and features, from the catalogue."""
+"""Price, stock and features of products that the customer names or was just shown, from the catalogue."""
 
 from memory.business.catalogue import some_titles
+from memory.business.product_text import statements_on, summary
 from memory.business.records import Product
+from memory.business.size_charts import in_size
 from memory.text.normalize import HAN
-from memory.text.terms import terms
+from nodes.answers import showing
 from nodes.answers.documents import admit_not_knowing, passages, quote_documents
 from nodes.answers.kinds import AnswerKind, Excerpt
 from nodes.dialogue.records import Matter
 from nodes.replies.proposals import MOST_VARIANTS
-from nodes.reply import ProductCard, Source
 from nodes.turn import Turn
 
-MOST_PRODUCTS = 3
+MOST_TOLD = 3
 TITLES_SAMPLED = 100
 
 
 def product(turn: Turn, question: Matter) -> None:
     if "range" in question.aspects:
-        _range(turn)
+        tell_the_range(turn)
     elif families := _families(turn, question):
         _tell(turn, question, families)
     elif quote_documents(turn, question.text):
@@ -26,15 +27,27 @@ def product(turn: Turn, question: Matter) -> None:
         turn.say("product.not_found")
         turn.offer_staff()
         turn.draft.unanswered = True
-    elif "buying" not in question.aspects:
-        turn.ask("item", "ask.product")
-    if "buying" in question.aspects:
+    elif "buying" in question.aspects:
         turn.say("product.how_to_buy")
+    else:
+        turn.ask("item", "ask.product")
+
+
+def compare(turn: Turn, question: Matter) -> None:
+    if len(families := showing.families_of(turn, question)) < 2:
+        product(turn, question)
+        return
+    turn.say("advice.comparison")
+    for variants in families:
+        turn.say_text(showing.outline(turn, variants))
+    showing.warn_of_allergies(turn, question, families)
+    showing.show(turn, question, families)
 
 
 def product_if_known(turn: Turn, question: Matter) -> bool:
-    """Answer a question of unclear subject if a product's description covers it. False if none does."""
-    families = [variants for variants in _families(turn, question) if _covers(question.text, variants[0])]
+    """Answer a question of unclear subject if a product's own text covers it. False if none does."""
+    language = turn.voice.language
+    families = [one for one in _families(turn, question) if statements_on(one[0], question.text, language)]
     if families:
         _tell(turn, question, families)
     return bool(families)
@@ -42,48 +55,14 @@ def product_if_known(turn: Turn, question: Matter) -> bool:
 
 def rows(turn: Turn, question: Matter) -> list[Excerpt] | None:
     """The products' variants and the passages on them, for a model."""
-    if not (families := _families(turn, question, whole=True)):
+    if not (families := _families(turn, question)):
         return None
-    _note(turn, question, families)
-    excerpts = [
-        Excerpt(
-            _row(turn, variants), _source(variants), product=_card(variants, question), is_public=True, is_best=True
-        )
-        for variants in families
-    ]
+    showing.keep_in_mind(turn, question, families)
+    excerpts = [showing.excerpt(turn, turn.books.family_of(meant[0].sku), meant) for meant in families]
     return [*excerpts, *(passages(turn, question) or [])[:2]]
 
 
-def _families(turn: Turn, question: Matter, *, whole: bool = False) -> list[list[Product]]:
-    """The variants that the question is about, product by product."""
-    families: list[list[Product]] = []
-    for sku in question.skus:
-        if len(families) < MOST_PRODUCTS and all(variant.sku != sku for family in families for variant in family):
-            families.append(turn.books.family_of(sku))
-    keeps_all = whole or "options" in question.aspects
-    return [[one for one in family if keeps_all or one.sku in question.skus] for family in families if family]
-
-
-def _tell(turn: Turn, question: Matter, families: list[list[Product]]) -> None:
-    if {"price", "stock", "options", "buying"} & set(question.aspects):
-        for variants in families:
-            _price_and_stock(turn, variants)
-        if all(variant.stock == 0 for variants in families for variant in variants):
-            quote_documents(turn, turn.voice("lookup.restock"))
-            turn.say_text(turn.voice("product.can_alert") if "restock" in turn.scene.tasks else "")
-    elif not _features(turn, question, [variants[0] for variants in families]):
-        return
-    _note(turn, question, families)
-    turn.draft.sources += [_source(variants) for variants in families]
-    turn.draft.products = [_card(variants, question) for variants in families]
-
-
-def _note(turn: Turn, question: Matter, families: list[list[Product]]) -> None:
-    turn.dialogue.product_sku = families[0][0].sku
-    turn.dialogue.variant_sku = question.skus[0] if len(question.skus) == 1 else None
-
-
-def _range(turn: Turn) -> None:
+def tell_the_range(turn: Turn) -> None:
     with turn.services.database.connection() as conn:
         titles = some_titles(conn, TITLES_SAMPLED)
     own = [title for title in titles if bool(HAN.search(title)) == (turn.voice.language == "zh")] or titles
@@ -93,77 +72,68 @@ def _range(turn: Turn) -> None:
         admit_not_knowing(turn)
 
 
-def _price_and_stock(turn: Turn, variants: list[Product]) -> None:
+def _families(turn: Turn, question: Matter) -> list[list[Product]]:
+    sizes = question.shopping.sizes if question.shopping else []
+    families = showing.families_of(turn, question, whole="options" in question.aspects and not sizes)
+    return [in_size(variants, sizes) or variants for variants in families]
+
+
+def _tell(turn: Turn, question: Matter, families: list[list[Product]]) -> None:
+    aspects, families = set(question.aspects), families[:MOST_TOLD]
+    asks_the_terms = aspects & {"price", "stock", "options", "buying"}
+    if asks_the_terms:
+        _price_and_stock(turn, families, with_links="buying" in aspects)
+    if (not asks_the_terms or "feature" in aspects) and not _features(turn, question, families):
+        showing.keep_in_mind(turn, question, families)
+    else:
+        showing.show(turn, question, families)
+    showing.warn_of_allergies(turn, question, families)
+
+
+def _price_and_stock(turn: Turn, families: list[list[Product]], *, with_links: bool) -> None:
     voice = turn.voice
-    if len(variants) == 1:
-        turn.say("product.one", name=voice.name(variants[0].title, variants[0].options), **_terms(turn, variants[0]))
-        return
-    turn.say("product.several", title=variants[0].title)
-    for variant in variants[: 2 * MOST_VARIANTS]:
-        turn.say("product.line", variant=voice.variant(variant.options) or variant.sku, **_terms(turn, variant))
+    for variants in families:
+        first, terms = variants[0], [showing.terms(turn, variant) for variant in variants]
+        if all(one == terms[0] for one in terms):
+            names = voice.series(voice.variant(variant.options) for variant in variants[: 2 * MOST_VARIANTS])
+            turn.say("product.one", name=voice.name(first.title, {"": names} if first.options else {}), **terms[0])
+        else:
+            turn.say("product.several", title=first.title)
+            for variant, own in zip(variants[: 2 * MOST_VARIANTS], terms, strict=False):
+                turn.say("product.line", variant=voice.variant(variant.options) or variant.sku, **own)
+        if with_links:
+            turn.say_text(voice("advice.link", url=first.url) if first.url else voice("product.how_to_buy"))
+    if all(variant.stock == 0 for variants in families for variant in variants):
+        quote_documents(turn, voice("lookup.restock"))
+        turn.say_text(voice("product.can_alert") if "restock" in turn.scene.tasks else "")
 
 
-def _terms(turn: Turn, variant: Product) -> dict[str, str]:
-    voice = turn.voice
-    stock = "stock_unknown" if variant.stock is None else "in_stock" if variant.stock > 0 else "sold_out"
-    price = voice("product.price_unknown") if variant.price is None else voice.money(variant.price, variant.currency)
-    return {"price": price, "stock": voice(f"product.{stock}")}
-
-
-def _features(turn: Turn, question: Matter, products: list[Product]) -> bool:
-    """Whether the answer rests on the products, rather than on a document or on nothing."""
-    described = [product for product in products if product.description]
-    covered = "overview" in question.aspects or any(_covers(question.text, product) for product in described)
-    if not covered and quote_documents(turn, question.text, products=[product.title for product in products]):
+def _features(turn: Turn, question: Matter, families: list[list[Product]]) -> bool:
+    """Say what the products' own text has on the question. False if a document answers it, or nothing does."""
+    voice, products, has_spoken = turn.voice, [variants[0] for variants in families], bool(turn.draft.parts)
+    said = [statements_on(product, question.text, voice.language) for product in products]
+    is_covered = any(said) or "overview" in question.aspects
+    if has_spoken and not is_covered:
+        return True
+    if not is_covered and quote_documents(turn, question.text, products=[product.title for product in products]):
         return False
-    if not described:
+    for product, statements in zip(products, said, strict=True):
+        if about := ("overview" not in question.aspects and statements) or summary(product, voice.language):
+            turn.say("product.description", title=product.title, description=voice.sentences(*about))
+    if not turn.draft.parts:
         if not quote_documents(turn, question.text):
             admit_not_knowing(turn)
         return False
-    for each in described:
-        turn.say("product.description", title=each.title, description=each.description)
-    if not covered:
+    if not is_covered:
         turn.say("product.not_described")
-        turn.offer_staff()
         turn.draft.unanswered = True
     return True
 
 
-def _covers(question: str, product: Product) -> bool:
-    """Whether the description has any of the question's words, apart from those that name the product."""
-    asked = {term for term in terms(question) if len(term) > 1} - set(terms(product.title))
-    return not asked.isdisjoint(terms(product.description))
-
-
-def _row(turn: Turn, variants: list[Product]) -> str:
-    first, in_stock = variants[0], sum(variant.stock != 0 for variant in variants)
-    lines = [
-        ", ".join([*(f"{name} {value}" for name, value in one.options.items()), *_terms(turn, one).values()])
-        for one in variants
-    ]
-    about = [first.title, first.description, *(f"{name}: {value}" for name, value in first.attributes.items())]
-    return "\n".join([*filter(None, about), f"{len(variants)} variants, {in_stock} in stock:", *lines])
-
-
-def _source(variants: list[Product]) -> Source:
-    return Source(source=variants[0].family, title=variants[0].title)
-
-
-def _card(variants: list[Product], question: Matter) -> ProductCard:
-    meant = [variant for variant in variants if variant.sku in question.skus] or variants
-    first, sku = meant[0], meant[0].sku if len(meant) == 1 else None
-    return ProductCard(
-        product_id=first.family, title=first.title, price=first.price, currency=first.currency, url=first.url, sku=sku
-    )
-
-
 KINDS = [
-    AnswerKind(
-        name="product",
-        description="a product's price, stock, variants or features",
-        intent="product_question",
-        slots=("product",),
-        reply=product,
-        material=rows,
+    AnswerKind(name=name, description=about, intent="product_question", slots=("product",), reply=reply, material=rows)
+    for name, about, reply in (
+        ("product", "a product's price, stock, variants, features or link", product),
+        ("compare", "how products differ", compare),
     )
 ]

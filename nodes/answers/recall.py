@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from memory.customer.facts import Key
 from memory.customer.search import Hit, search_messages
-from memory.session.transcript import latest_staff_messages
+from memory.session.transcript import Message, latest_message_on, latest_staff_messages
 from memory.text.masking import mask
 from memory.text.terms import terms
 from nodes.answers.kinds import AnswerKind, Excerpt
@@ -17,6 +17,7 @@ MOST_PROMISES = 3
 MOST_FACTS = 20
 HITS_READ = 6
 LONGEST_QUOTE = 200
+_TROUBLES = ("complaint", "missing_item", "payment_trouble", "not_received", "chase", "refund", "exchange", "repair")
 
 
 def statement(turn: Turn, message: Matter) -> None:
@@ -41,6 +42,8 @@ def recall(turn: Turn, question: Matter) -> None:
         turn.say("memory.unknown", names=voice.series(fact_name(voice, policy, key) for key in keys))
     elif _from_pins(turn, question):
         return
+    elif "trouble" in question.aspects and (said := _last_trouble(turn)):
+        turn.say("memory.said", day=voice.day(said.at), text=mask(said.text)[:LONGEST_QUOTE])
     elif "everything" in question.aspects:
         _everything(turn)
     elif not _from_conversations(turn, question.text):
@@ -52,8 +55,9 @@ def what_was_said(turn: Turn, question: Matter) -> list[Excerpt] | None:
     if any(map(turn.books.fact, question.fact_keys)) or "everything" in question.aspects:
         return None
     said = [f"{turn.services.clock.day_of(hit.at)} {hit.role}: {hit.text}" for hit in _hits(turn, question.text)]
-    grievances = [grievance for dialogue in (turn.dialogue, *turn.scene.earlier) for grievance in dialogue.grievances]
-    return [Excerpt(text) for text in (*said, *(f"complained: {grievance.text}" for grievance in grievances))] or None
+    if trouble := _last_trouble(turn):
+        said.append(f"{turn.services.clock.day_of(trouble.at)} user, last trouble reported: {trouble.text}")
+    return [Excerpt(text) for text in said] or None
 
 
 def recall_promise(turn: Turn, question: Matter) -> None:
@@ -78,6 +82,11 @@ def recall_promise(turn: Turn, question: Matter) -> None:
     if not (said or open_promises or noted):
         turn.say("memory.no_promise")
         turn.offer_staff()
+
+
+def _last_trouble(turn: Turn) -> Message | None:
+    with turn.services.database.connection() as conn:
+        return latest_message_on(conn, turn.user_id, _TROUBLES)
 
 
 def _everything(turn: Turn) -> None:

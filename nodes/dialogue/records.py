@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
-from nodes.dialogue.slots import Aspect, Grievance, Slots
+from nodes.dialogue.slots import Aspect, Grievance, Shopping, Slots
 
 Awaiting = Literal["order", "item", "reason", "variant", "address", "detail", "confirmation", "intent"]
 
@@ -93,6 +93,9 @@ class Dialogue(BaseModel):
     # The product last talked about, and its variant if the question was about just one.
     product_sku: str | None = None
     variant_sku: str | None = None
+    # A variant of each product last shown, the one in focus first, and what they were shown for.
+    shown: list[str] = []
+    shopping: Shopping | None = None
     # The last question that the documents answered, for a follow-up to lean on.
     rule_asked: str | None = None
     grievances: list[Grievance] = []

@@ -4,9 +4,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from memory.business.measurements import Measurements
+from memory.business.product_search import Need
+
 SlotName = Literal[
-    "order", "items", "variant", "reason", "address", "tracking_number", "details", "product", "subject", "fact_keys"
-]
+    "order", "items", "variant", "reason", "address", "tracking_number", "details", "product", "need", "subject",
+    "fact_keys",
+]  # fmt: skip
 # Which side of its subject a question asks about.
 Aspect = Literal[
     # An order.
@@ -15,7 +19,7 @@ Aspect = Literal[
     # A product.
     "price", "stock", "options", "feature", "overview", "range", "buying",
     # What was said before.
-    "reason", "order_id", "everything",
+    "reason", "order_id", "trouble", "everything",
     # Any subject: how long it takes, the rule rather than one's own case, and more on the last answer.
     "when", "in_general", "follow_up",
 ]  # fmt: skip
@@ -44,6 +48,19 @@ class Grievance(BaseModel):
     lines: list[str] = []
 
 
+class Shopping(BaseModel):
+    """What a shopper wants, and whom it is for."""
+
+    # As facts name people; None for the customer.
+    about: str | None = None
+    body: Measurements = Measurements()
+    # The sizes that they are known to wear, when those are to be gone by.
+    sizes: list[str] = []
+    need: Need | None = None
+    # What each remembered fact would add to the need, by its label.
+    remembered: dict[str, Need] = {}
+
+
 class Slots(BaseModel):
     order_id: str | None = None
     # The orders that fit what was said, when there are several; or what was given and fitted none.
@@ -63,6 +80,7 @@ class Slots(BaseModel):
     details: dict[str, Any] = {}
     # Variants in the catalogue.
     skus: list[str] = []
+    shopping: Shopping | None = None
     # The kind of action or request that is asked after or taken back.
     subject: str | None = None
     fact_keys: list[str] = []

@@ -10,7 +10,12 @@ from nodes.language.slots import order_aspects, product_aspects
 _CUES: dict[str, dict[Aspect, str]] = {
     "order_status": {"dearest": "dearest", "cheapest": "cheapest"},
     "product_question": {"range": "asks_the_range", "overview": "asks_for_overview", "buying": "would_order"},
-    "recall": {"everything": "all_that_is_known", "order_id": "recalls_order_id", "reason": "recalls_reason"},
+    "recall": {
+        "everything": "all_that_is_known",
+        "order_id": "recalls_order_id",
+        "reason": "recalls_reason",
+        "trouble": "recalls_trouble",
+    },
 }
 _OTHERS: dict[Aspect, str] = {"when": "asks_when", "in_general": "in_general"}
 
@@ -22,5 +27,5 @@ def read_aspects(text: str, question: Skill, concepts: frozenset[str]) -> list[A
         found |= {"parcel"} if "parcel" in concepts and "dispatch" not in found else set()
     elif question.intent == "product_question":
         found |= set(product_aspects(text))
-        found |= {"options"} if has_cue("dearest", text) or has_cue("cheapest", text) else set()
+        found |= {"options"} if not found and (has_cue("dearest", text) or has_cue("cheapest", text)) else set()
     return sorted(found)

@@ -17,6 +17,7 @@ from nodes.language.picks import take_items
 from nodes.language.products import read_products
 from nodes.language.reasons import ReasonReader
 from nodes.language.references import going_to_city, known_codes, orders_named, take_order
+from nodes.language.shopping import read_shopping
 from nodes.language.statements import address_reference, asked_facts, facts_to_forget, means_work_address
 
 
@@ -99,6 +100,8 @@ class SlotReader:
             matter.details |= read_details(kind.details, matter.details, text, stated, asked=awaiting == "detail")
         if "product" in wanted:
             read_products(matter, text, scene)
+        if "need" in wanted or ("product" in wanted and matter.topic not in scene.tasks):
+            matter.shopping = read_shopping(matter, text, scene, self.facts)
         if "subject" in wanted:
             matter.subject = self._subject(text)
         if "fact_keys" in wanted:

@@ -24,6 +24,7 @@ from nodes.language.aspects import read_aspects
 from nodes.language.destinations import amend_address, read_destination
 from nodes.language.products import read_products
 from nodes.language.references import known_codes
+from nodes.language.shopping import read_shopping
 from nodes.language.slots import match_variants
 from nodes.language.statements import retractions, stated_facts
 
@@ -108,7 +109,7 @@ class _Ground:
                 return typed.Start(task=offered.topic, slots=self._slots(given, offered.topic), words=text)
             case "ask" if name in scene.questions and scene.questions[name].description:
                 # Only what searches or answers by a question may use the model's wording of it.
-                is_searched = name in ("policy", "product", "order_details", "recall")
+                is_searched = name in ("policy", "product", "compare", "order_details", "recall")
                 query = given.query[:LONGEST_QUERY] if is_searched and given.query else text
                 aspects = read_aspects(f"{text}\n{given.query}", scene.questions[name], frozenset())
                 return typed.Ask(about=name, slots=self._slots(given, name), aspects=aspects, words=query)
@@ -161,6 +162,10 @@ class _Ground:
             about = Matter(topic=topic, started_at=scene.now, skus=held.skus if held else [])
             read_products(about, given.product or given.query, scene)
             slots.skus, slots.order_id, slots.not_found = about.skus, None, about.not_found
+        if scene.skill(topic).intent == "product_question" and topic not in scene.tasks:
+            about = Matter(topic=topic, started_at=scene.now, shopping=held.shopping if held else None)
+            said = given.query if topic == "advice" and given.query else f"{self.text}\n{given.query}"
+            slots.shopping = read_shopping(about, said, scene, stated_facts(self.text))
         return slots
 
     def _take_items(self, slots: Slots, items: list[ModelItem], order: Order) -> None:

@@ -16,6 +16,7 @@ from nodes.language.details import request_named
 from nodes.language.filling import SlotReader
 from nodes.language.intents.classifier import Guess
 from nodes.language.intents.signals import asks, is_a_question
+from nodes.language.needs import read_measurements
 from nodes.language.references import orders_named
 from nodes.language.slots import match_items, read_reason
 from nodes.language.topics import ACTIONS, CHAT, PARCELS, REQUESTS, Topic
@@ -23,12 +24,15 @@ from nodes.language.topics import ACTIONS, CHAT, PARCELS, REQUESTS, Topic
 # How likely a topic must be: to start a task that the message has a word for, to file a request, to answer a question,
 # and to be offered as a guess.
 _NAMED, _FILED, _ANSWERED, _GUESSED = 0.3, 0.5, 0.45, 0.12
+# A request for staff with no word of asking in it.
+_UNASKED = 0.85
 MOST_GUESSES = 3
 # What a plain answer ("the lamp", "it broke", "ending 1003") is easily read as.
 _NO_REQUEST = {Topic.FOLLOW_UP, Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.STATEMENT, Topic.WITHDRAW, Topic.RESUME}
-_GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.PRODUCT, Topic.REFUND_PROGRESS}
+_GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.REFUND_PROGRESS}
+_GUESSABLE |= {Topic.PRODUCT, Topic.ADVICE, Topic.SIZE}
 # The guess that stands for a topic too fine to be offered.
-_COARSER = dict.fromkeys(PARCELS, Topic.TRACK) | {Topic.RETURN_HOW: Topic.REFUND_PROGRESS}
+_COARSER = dict.fromkeys(PARCELS, Topic.TRACK) | {Topic.RETURN_HOW: Topic.REFUND_PROGRESS, Topic.COMPARE: Topic.PRODUCT}
 # These open a case, so on an unsure reading they only give the status.
 _CHASING = (Topic.CHASE, Topic.NOT_RECEIVED)
 
@@ -46,7 +50,12 @@ class LocalReader:
         if held and (going_on := self._going_on(held, guess, text)) is not None:
             return going_on
         opened = self.opening(guess, text)
-        if held and held is not self.scene.dialogue.parked and not any(isinstance(one, Start) for one in opened):
+        if (
+            held
+            and held is not self.scene.dialogue.parked
+            and guess.topic is not Topic.SIZE
+            and not any(isinstance(one, Start) for one in opened)
+        ):
             return [*self._beside_a_question(held, text), *opened]
         return opened
 
@@ -57,6 +66,8 @@ class LocalReader:
         topic, is_parked = guess.topic, held is self.scene.dialogue.parked
         if guess.is_sure and topic in (Topic.TERMS, Topic.DONT_KNOW) and not is_parked:
             return [Fill(words=text) if topic is Topic.TERMS else Unclear(words=text)]
+        if held.topic == Topic.SIZE and read_measurements(text).known():
+            return [Fill(slots=self.slots.changes(held, text, None), words=text)]
         if self._changes_the_subject(held, guess, text):
             return None
         calls_off = self.declines or (guess.is_sure and topic is Topic.WITHDRAW and held.topic != topic)
@@ -146,16 +157,19 @@ class LocalReader:
 
     def opening(self, guess: Guess, text: str) -> list[Command]:
         topic, follows_up = guess.topic, guess.topic is Topic.FOLLOW_UP
-        if follows_up and guess.confidence >= _ANSWERED and (same := self._same_again(guess, text)):
+        if follows_up and _leads(guess) and (same := self._same_again(guess, text)):
             return same
         if follows_up:
             guess = self.slots.reasons.classifier.guess(text)
             topic = guess.topic
         if task := self._task_for(guess, text):
-            return self._starts(task, guess, text) if self._is_likely(guess) else [self._unclear(guess, text)]
+            # A remark on a price or a repair is no wish to have something filed.
+            is_a_remark = topic in REQUESTS and not asks(text) and guess.chance_of(topic) < _UNASKED
+            is_meant = self._is_likely(guess) and not is_a_remark
+            return self._starts(task, guess, text) if is_meant else [self._unclear(guess, text)]
         if topic in CHAT or topic in (Topic.WAIT, Topic.STATEMENT):
             return self._chat(guess, text)
-        if topic is Topic.UNRELATED or guess.confidence < _ANSWERED:
+        if topic is Topic.UNRELATED or not _leads(guess):
             return [self._unclear(guess, text)]
         if topic is Topic.RESUME:
             return [Resume(slots=self.slots.opening(topic, text), words=text)]
@@ -194,6 +208,7 @@ class LocalReader:
             is_new = not subjects_of(text) <= subjects_of(scene.dialogue.rule_asked or "")
             return [self.ask(last, text, guess, follows_up=not is_new)]
         about = Topic.TRACK if last in (*_CHASING, Topic.ORDER_LIST) else last
+        about = Topic.PRODUCT if about in (Topic.ADVICE, Topic.COMPARE) else about
         if about not in scene.questions or not scene.skill(about).slots:
             return []
         question = self.ask(about, text, guess, follows_up=True)
@@ -225,7 +240,8 @@ class LocalReader:
             task, slots = Topic.REFUND.value, self.slots.opening(Topic.REFUND, text)
         filed = [case for case in scene.open_requests() if case.subject == task]
         is_a_correction = guess.topic is Topic.FOLLOW_UP or has_cue("correction", text)
-        if len(filed) == 1 and is_a_correction and not orders_named(text, scene).orders:
+        named = [order.order_id for order in orders_named(text, scene).orders]
+        if len(filed) == 1 and is_a_correction and (not named or filed[0].order_id in named):
             slots = self.slots.opening(task, text, order_id=filed[0].order_id)
         when: When = "now"
         if scene.dialogue.task and not self.declines:
@@ -290,3 +306,9 @@ class LocalReader:
             return [Handoff(cause="person", words=text)]
         guess = self.slots.reasons.classifier.guess(text, embed=False)
         return self._starts(name, guess, text) if name in self.scene.tasks else [self.ask(name, text, guess)]
+
+
+def _leads(guess: Guess) -> bool:
+    """Whether the guess is good enough to answer on: likely, or far ahead of any other reading."""
+    rivals = (chance for topic, chance in guess.chances.items() if topic.intent != guess.topic.intent)
+    return guess.confidence >= _ANSWERED or guess.confidence >= max(_NAMED, 2.5 * max(rivals, default=0))

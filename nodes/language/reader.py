@@ -173,7 +173,12 @@ class Reader:
         is_only_told = guess.topic.intent in ("complaint", "order_status") or guess.topic in CHAT
         if (is_only_told or not guess.is_sure) and (asked := request_in_a_story(text, self._classifier, situations)):
             is_a_remedy = asked.topic in ACTIONS | REQUESTS and guess.topic not in REQUESTS
-            if asked.topic not in excluded and (is_a_remedy or not guess.is_sure or guess.topic in CHAT):
+            only_asks = asked.topic in REQUESTS and is_a_question(phrases_of(text)[-1])
+            if (
+                asked.topic not in excluded
+                and not only_asks
+                and (is_a_remedy or not guess.is_sure or guess.topic in CHAT)
+            ):
                 return replace(asked, confidence=max(asked.confidence, guess.confidence), concepts=guess.concepts)
         return guess
 

@@ -36,6 +36,8 @@ class ReasonReader:
             grievance = self._by_its_phrases(text, grievance, matter)
         if grievance is None or order is None:
             return grievance
+        if matter.topic in (Topic.REFUND, Topic.MISSING_PART) and (grievance.faulty or grievance.missing):
+            grievance = self._missing_or_faulty(grievance, order)
         grievance.text = re.sub(rf"{re.escape(order.order_id)}[的里中\s]*", "", grievance.text) or grievance.text
         return self.placed(grievance, text, order, scene)
 
@@ -56,6 +58,14 @@ class ReasonReader:
         if grievance.faulty and len(order.lines) > 1:
             grievance.lines = [pick.key for pick in match_items("".join(claims), order.lines).picks]
         return grievance
+
+    def _missing_or_faulty(self, grievance: Grievance, order: Order) -> Grievance:
+        """What is missing from an order of one unit is a part of it, so the goods are there and are faulty."""
+        guess = self.classifier.guess(grievance.text, ["reason"], embed=False)
+        is_short = grievance.missing or guess.chance_of(Topic.MISSING_ITEM) > 0.5
+        has_several = sum(line.quantity for line in order.lines) > 1
+        is_missing = (is_short and has_several) or guess.chance_of(Topic.NOT_RECEIVED) > 0.5
+        return grievance.model_copy(update={"missing": is_missing, "faulty": not is_missing})
 
     def _by_its_phrases(self, text: str, known: Grievance | None, matter: Matter) -> Grievance | None:
         """A phrase beside a request is its reason if, alone, it would be read as a complaint or as missing goods."""

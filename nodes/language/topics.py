@@ -20,7 +20,10 @@ class Topic(StrEnum):
     EXCHANGE_PROGRESS = "exchange_progress"
     CANCEL = "cancel"
     CHANGE_ADDRESS = "change_address"
-    PRODUCT = "product"
+    PRODUCT = "product"  # a question on a product that is named or was just shown
+    ADVICE = "advice"  # what to buy
+    COMPARE = "compare"
+    SIZE = "size"  # which size fits
     POLICY = "policy"  # a question about the rules
     ESTIMATE = "estimate"  # what a return, an exchange or a cancellation would come to
     SERVICE_REQUEST = "service_request"  # asking for what the shop's policy has words for, such as an invoice
@@ -85,7 +88,7 @@ _INTENTS: dict[Topic, Intent] = {
     Topic.EXCHANGE_PROGRESS: "exchange",
     Topic.CANCEL: "cancel_order",
     Topic.CHANGE_ADDRESS: "change_address",
-    Topic.PRODUCT: "product_question",
+    **dict.fromkeys((Topic.PRODUCT, Topic.ADVICE, Topic.COMPARE, Topic.SIZE), "product_question"),
     Topic.POLICY: "policy_question",
     Topic.SERVICE_REQUEST: "policy_question",
     Topic.ORDER_LIST: "order_status",

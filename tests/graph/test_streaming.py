@@ -1,7 +1,6 @@
 import asyncio
 
 import pytest
-from langchain_core.messages import AIMessageChunk
 from langgraph.types import Command
 
 ANSWER = "订单金额达到68元就免运费。没有达到的话，收取5元运费。"
@@ -27,19 +26,11 @@ def test_each_answer_comes_once(read, thread, order_id):
 
 
 @pytest.mark.parametrize("read", [streamed, astreamed])
-def test_a_models_answer_comes_in_chunks_and_its_other_calls_do_not(read, modelled, scripted_model):
-    scripted_model.default = lambda request: ANSWER if request.body.get("stream") else {"topic": "policy"}
-    reader = modelled.graph.services.reader
-    chunks = read(modelled, modelled.input("运费多少"))
-    assert len(chunks) > 1
-    assert all(isinstance(chunk, AIMessageChunk) for chunk in chunks)
-    assert "".join(chunk.content for chunk in chunks) == ANSWER
-    assert {chunk.id for chunk in chunks} == {modelled.state.values["messages"][-1].id}
-
-    unsure = next(text for text in ("ixnay on the wok", "锅的事就黄了吧", "撤了撤了") if not reader.read(text).sure)
-    chunks = read(modelled, modelled.input(unsure))
-    assert any(not request.body.get("stream") for request in scripted_model.requests)
-    assert "".join(chunk.content for chunk in chunks) == modelled.state.values["reply"]["answer"]
+def test_a_models_answer_comes_whole_and_its_reading_does_not_come(read, modelled, scripted_model):
+    scripted_model.script({"commands": [{"do": "ask", "name": "policy"}]}, ANSWER)
+    (message,) = read(modelled, modelled.input("运费多少"))
+    assert (message.content, message.id) == (ANSWER, modelled.state.values["messages"][-1].id)
+    assert len(scripted_model.requests) == 2
 
 
 def test_a_closed_stream_finishes_its_turn_and_frees_the_thread(thread, customer, order_id):

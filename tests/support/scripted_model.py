@@ -1,6 +1,6 @@
 """A local OpenAI-compatible endpoint that says what a test tells it to.
 
-scripted_model.script("first reply", {"topic": "refund"}, Reply(status=429), Reply("a b c", break_after=1))
+scripted_model.script("first reply", {"commands": []}, Reply(status=429), Reply("a b c", break_after=1))
 scripted_model.default = lambda request: Reply("always this", delay=1)
 open_agent(openai_api_key="test", openai_base_url=scripted_model.url)
 """

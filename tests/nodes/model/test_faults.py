@@ -8,17 +8,19 @@ import pytest
 
 from memory.context import ContextOptions
 from memory.errors import BadSetting, ModelFault
+from nodes.language.grounding import ModelReading
 from tests.support.scripted_model import OVERFLOWS, Reply, ScriptedModel
 
-POLICY = ["签收后 7 天内可以退货。"]
+POLICY = [("签收后 7 天内可以退货。", True)]
 
 
 def answer(turn):
-    return turn.answer("能退吗", POLICY, lambda _: None)
+    given = turn.answer("能退吗", POLICY)
+    return given and given.text
 
 
 def understand(turn):
-    return turn.understand("能退吗", None)
+    return turn.understand("能退吗", [], ModelReading)
 
 
 def fallbacks(turn):
@@ -35,7 +37,7 @@ def fallbacks(turn):
         (Reply(status=400), "rejected"),
         (Reply("可以退的，请放心好了", break_after=1), "unreachable"),
         (Reply(raw=b"<html>Bad gateway</html>"), "broken_reply"),
-        (Reply('{"topic": "ref', finish_reason="length"), "cut_off"),
+        (Reply('{"commands": [{"do": "st', finish_reason="length"), "cut_off"),
         (Reply("可以退", finish_reason="insufficient_system_resource"), "cut_off"),
         (Reply("啊" * 7000, chunk_size=1000), "cut_off"),
         (Reply(""), "invalid"),
@@ -131,7 +133,7 @@ def test_more_calls_than_database_connections_wait_together(make_assistant, new_
 def test_each_call_is_logged_without_the_customers_words(new_turn, scripted_model, caplog):
     scripted_model.script(Reply(status=400, error={"message": "Bad input: 林夏"}))
     with caplog.at_level(logging.INFO, "changke.model"):
-        new_turn().answer("我是林夏" + "啊" * 7000, [], lambda _: None)
+        new_turn().answer("我是林夏" + "啊" * 7000, [])
     (record,) = (record for record in caplog.records if record.name == "changke.model")
     assert (record.session, record.customer, record.message_count) == ("s1", "u1", 2)
     assert (record.trimmed, record.fallback) == (["question"], "rejected")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nodes.language.topics import Topic
+from nodes.language.grounding import ModelReading
 
 pytestmark = pytest.mark.llama
 
@@ -27,20 +27,19 @@ def test_a_real_server_reads_answers_and_overflows(llama_url, make_assistant, co
 
     assert "answered" in assistant.check()
 
-    reading = new_turn().understand("Where is my parcel?", None)
-    assert reading.topic in Topic
-    assert reading.order_id is None
+    # So weak a model writes nonsense, but the server must take the schema and the turn must survive the reply.
+    turn = new_turn()
+    turn.understand("Where is my parcel?", [], ModelReading)
+    assert turn.calls[0].fallback in (None, "invalid", "cut_off")
 
-    turn, sent = new_turn(), []
-    answer = turn.answer("What is the mug made of?", ["The mug is made of stoneware."], sent.append)
-    assert "stoneware" in answer
-    assert answer == "".join(sent)
+    passages = [("The mug is made of stoneware.", True)]
+    assert "stoneware" in new_turn().answer("What is the mug made of?", passages).text
 
     # Our window is 4,000 tokens, and the server's is not.
     for _ in range(4):
         conversation.say("It has been raining here all week long. " * 30, "I hope it clears up.", "small_talk")
     turn = new_turn()
-    turn.answer("What is the mug made of?", ["The mug is made of stoneware."], sent.append)
+    turn.answer("What is the mug made of?", passages)
     first, second = turn.calls
     assert first.fallback == "overflow"
     assert second.fallback in (None, "ungrounded", "invalid")
