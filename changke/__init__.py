@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from changke.agent_memory import MemoryContext as MemoryContext
     from changke.desk import Desk as Desk
     from changke.http.app import create_app as create_app
+    from changke.tasks import Call as Call
+    from changke.tasks import Task as Task
     from changke.tokens import mint as mint
     from graph.context import Context as Context
     from memory.business.audit import Actor as Actor
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from memory.errors import Forbidden as Forbidden
     from memory.errors import InvalidInput as InvalidInput
     from memory.errors import NotFound as NotFound
+    from memory.errors import Refused as Refused
     from memory.errors import TooLarge as TooLarge
     from memory.errors import Unavailable as Unavailable
     from nodes.reply import Choice as Choice
@@ -40,13 +43,14 @@ _EXPORTS = {
     "changke.agent_memory": "Memory MemoryContext",
     "changke.desk": "Desk",
     "changke.http.app": "create_app",
+    "changke.tasks": "Call Task",
     "changke.tokens": "mint",
     "graph.context": "Context",
     "memory.business.audit": "Actor",
     "memory.customer.facts": "Fact",
     "memory.customer.search": "Hit",
     "memory.errors": (
-        "BadSetting Busy CallerError ChangkeError Conflict Forbidden InvalidInput NotFound TooLarge Unavailable"
+        "BadSetting Busy CallerError ChangkeError Conflict Forbidden InvalidInput NotFound Refused TooLarge Unavailable"
     ),
     "nodes.reply": "Choice ProductCard Reply Source",
     "nodes.state": "State",

@@ -8,6 +8,7 @@ from io import BytesIO
 from typing import IO, Any, Literal, Self
 from uuid import NAMESPACE_OID, uuid4, uuid5
 
+from langchain_core.tools import BaseTool
 from psycopg.errors import UniqueViolation
 
 from changke.agent_memory import Memory
@@ -15,6 +16,7 @@ from changke.assembly import assemble
 from changke.background import Background, standing_jobs
 from changke.settings import Settings, load_settings
 from changke.store import open_store
+from changke.tasks import Task
 from changke.variants import Variants
 from graph.inputs import CALL_KEY, Call
 from graph.wiring import build_graph
@@ -30,26 +32,39 @@ from nodes.warm_up import warm_rules
 from nodes.writeback import first_reply
 
 
-def open_agent(*, now: Callable[[], datetime] | None = None, background: bool = True, **settings: Any) -> "Agent":
+def open_agent(
+    *,
+    tasks: Sequence[Task[Any]] = (),
+    tools: Sequence[BaseTool] = (),
+    now: Callable[[], datetime] | None = None,
+    background: bool = True,
+    **settings: Any,
+) -> "Agent":
     """Open the agent. Keywords are the settings, in lower case and without `CHANGKE_`.
 
-    `now` replaces the system's clock. With `background=False` this process leaves indexing, summaries, the outbox
-    and expiry to another.
+    `tasks` are your own, and `tools` are read-only look-ups for a chat model. `now` replaces the system's clock.
+    With `background=False` this process leaves indexing, summaries, the outbox and expiry to another.
     """
-    return Agent(load_settings(**settings), now=now, background=background)
+    return Agent(load_settings(**settings), tasks=tasks, tools=tools, now=now, background=background)
 
 
 class Agent:
     """Safe to share between threads and event loops. Close it, or use it in a `with` block."""
 
     def __init__(
-        self, settings: Settings, *, now: Callable[[], datetime] | None = None, background: bool = True
+        self,
+        settings: Settings,
+        *,
+        tasks: Sequence[Task[Any]] = (),
+        tools: Sequence[BaseTool] = (),
+        now: Callable[[], datetime] | None = None,
+        background: bool = True,
     ) -> None:
         self.settings = settings
         with ExitStack() as opened:
             store = open_store(settings, now)
             opened.callback(store.close)
-            self.services = assemble(store)
+            self.services = assemble(store, tasks, tools)
             opened.callback(self.services.assistant.close)
             self.memory = Memory(self.services)
             locks = ThreadLocks(store.database.url)

@@ -1,32 +1,46 @@
 """Turning settings into the services that the nodes are given."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import Any, get_args
+
+from langchain_core.tools import BaseTool
 
 from changke.demo import DEMO_POLICY
 from changke.postgres.embedded import cache_folder
 from changke.settings import Settings
 from changke.store import Store
+from changke.tasks import Task, task_kind
+from changke.tools import tool_kind
+from memory.business.actions import ActionKind
 from memory.business.policy import Policy, load_policy
 from memory.business.shop import OwnTables, Shop
 from memory.errors import BadSetting
 from memory.text.embeddings import Embedder, LocalEmbedder, NoEmbedder, OpenAIEmbedder, OwnEmbedder
 from memory.text.tokens import TokenCounter
 from nodes.answers import ANSWERS
-from nodes.dialogue.scene import Skill
 from nodes.language.briefing import menu_of
 from nodes.language.reader import Reader
+from nodes.language.topics import Topic
 from nodes.model import Assistant, ModelOptions
 from nodes.replies.voice import Replies
 from nodes.services import Services
 from nodes.tasks import built_in_tasks
 
 
-def assemble(store: Store) -> Services:
+def assemble(store: Store, own: Sequence[Task[Any]] = (), lookups: Sequence[BaseTool] = ()) -> Services:
+    own_tasks, tools = list(map(task_kind, own)), list(map(tool_kind, lookups))
     _spell_out_socks_proxies()
     settings, database, clock = store.settings, store.database, store.clock
     policy, embedder = policy_for(settings), embedder_for(settings)
     counter, tasks = TokenCounter(settings.tokenizer), built_in_tasks(policy)
+    _refuse_taken_names([kind.name for kind in (*own_tasks, *tools)], {*tasks, *policy.requests})
+    tasks |= {task.name: task for task in own_tasks}
+    answers = ANSWERS | {tool.name: tool for tool in tools}
+    replies = Replies(policy.replies)
+    for task in own_tasks:
+        if task.form:
+            replies.name_task(task.name, task.form.title)
     return Services(
         database=database,
         clock=clock,
@@ -34,18 +48,25 @@ def assemble(store: Store) -> Services:
         shop=shop_for(store),
         embedder=embedder,
         reader=Reader(embedder, cache_folder()),
-        assistant=assistant_for(store, policy, embedder, counter, tasks.values()),
-        replies=Replies(policy.replies),
+        assistant=assistant_for(store, policy, embedder, counter, menu_of(tasks.values(), answers.values())),
+        replies=replies,
         context=settings.context,
         counter=counter,
         task_lifetime=settings.lifetimes.task,
         tasks=tasks,
+        answers=answers,
     )
 
 
-def assistant_for(
-    store: Store, policy: Policy, embedder: Embedder, counter: TokenCounter, tasks: Iterable[Skill]
-) -> Assistant:
+def _refuse_taken_names(names: list[str], built_in: set[str]) -> None:
+    taken = {*built_in, *ANSWERS, *Topic, *get_args(ActionKind), "any", "task"}
+    for name in names:
+        if name in taken or names.count(name) > 1:
+            owner = "something built in" if name in taken else "another of your tasks or tools"
+            raise BadSetting(f"the name {name!r} is taken by {owner}; choose another")
+
+
+def assistant_for(store: Store, policy: Policy, embedder: Embedder, counter: TokenCounter, menu: str) -> Assistant:
     settings = store.settings
     return Assistant(
         store.database,
@@ -55,7 +76,7 @@ def assistant_for(
         counter,
         model_options(settings),
         shop_name=policy.shop.name,
-        menu=menu_of(tasks, ANSWERS.values()),
+        menu=menu,
         prompts_file=settings.prompts,
     )
 

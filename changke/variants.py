@@ -7,6 +7,7 @@ from changke.assembly import assistant_for
 from changke.store import Store
 from graph.context import Context
 from memory.errors import BadSetting
+from nodes.language.briefing import menu_of
 from nodes.services import Services
 
 # Each holds a model client, with a thread and connections.
@@ -40,5 +41,6 @@ class Variants:
             raise BadSetting(f"the context names the model {context.model}, which needs OPENAI_API_KEY")
         standard, settings = self._standard, self._store.settings.model_copy(update=context.settings)
         store = replace(self._store, settings=settings)
-        assistant = assistant_for(store, standard.policy, standard.embedder, standard.counter, standard.tasks.values())
+        menu = menu_of(standard.tasks.values(), standard.answers.values())
+        assistant = assistant_for(store, standard.policy, standard.embedder, standard.counter, menu)
         return replace(standard, assistant=assistant, context=settings.context)

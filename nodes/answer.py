@@ -1,6 +1,5 @@
 """Answers the message's questions: by the model from what was fetched for them, or else from the catalogues."""
 
-from nodes.answers import ANSWERS
 from nodes.answers.by_model import answer_by_model
 from nodes.state import State
 from nodes.tasks.running import estimate
@@ -8,10 +7,11 @@ from nodes.turn import Turn
 
 
 def answer(state: State, turn: Turn) -> State:
-    answered = answer_by_model(turn, [(question, ANSWERS[question.topic]) for question in turn.plan.questions])
+    kinds = turn.services.answers
+    answered = answer_by_model(turn, [(question, kinds[question.topic]) for question in turn.plan.questions])
     for question in turn.plan.questions:
         if not any(question is other for other in answered):
-            ANSWERS[question.topic].reply(turn, question)
+            kinds[question.topic].reply(turn, question)
         # A reply asks one thing at a time.
         if turn.draft.asked.awaiting in ("order", "item", "detail"):
             turn.dialogue.question, turn.plan.advance = question, False

@@ -6,7 +6,6 @@ from memory.session.sessions import Session
 from memory.session.transcript import Message
 from memory.snapshot import load_snapshot
 from memory.text.normalize import Language
-from nodes.answers import ANSWERS
 from nodes.books import GUEST_PREFIX, Books
 from nodes.dialogue.records import FLEETING, Asked, Dialogue
 from nodes.dialogue.scene import Arrival, Scene
@@ -56,9 +55,7 @@ def _catch_up(turn: Turn, *, set_aside: bool) -> None:
     if proposed and proposed.was_agreed:
         # Agreed in a turn that crashed before it could say so.
         dialogue.tasks.pop(0)
-    if dialogue.task and dialogue.task.topic not in turn.services.tasks:
-        turn.close_proposal()
-    dialogue.tasks = [task for task in dialogue.tasks if task.topic in turn.services.tasks]
+    _drop_the_unregistered(turn)
     if set_aside:
         turn.close_proposal()
         dialogue.set_aside()
@@ -70,6 +67,18 @@ def _catch_up(turn: Turn, *, set_aside: bool) -> None:
     for case in turn.rows.cases:
         if case.kind == "promise" and case.is_open and case.note:
             turn.pin("promise", case.note)
+
+
+def _drop_the_unregistered(turn: Turn) -> None:
+    """A task or a tool may have been taken out of the shop's program or policy since the last turn."""
+    dialogue, tasks, asked = turn.dialogue, turn.services.tasks, turn.dialogue.asked
+    if dialogue.task and dialogue.task.topic not in tasks:
+        turn.close_proposal()
+    dialogue.tasks = [task for task in dialogue.tasks if task.topic in tasks]
+    if dialogue.parked and dialogue.parked.topic not in tasks and dialogue.parked.topic not in turn.services.answers:
+        dialogue.parked = None
+    if asked.unclear and set(asked.unclear.guesses) - {*tasks, *turn.services.answers, "human"}:
+        asked.unclear = None
 
 
 def _scene(turn: Turn, *, is_held: bool) -> Scene:
@@ -90,7 +99,7 @@ def _scene(turn: Turn, *, is_held: bool) -> Scene:
         language=turn.voice.language,
         policy=services.policy,
         tasks=services.tasks,
-        questions=ANSWERS,
+        questions=services.answers,
         dialogue=turn.dialogue,
         earlier=tuple(map(Dialogue.model_validate, rows.earlier)),
         proposal=turn.proposal,

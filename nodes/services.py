@@ -19,6 +19,7 @@ from nodes.model import Assistant
 from nodes.replies.voice import Replies
 
 if TYPE_CHECKING:
+    from nodes.answers.kinds import AnswerKind
     from nodes.tasks.steps import TaskKind
 
 
@@ -36,10 +37,12 @@ class Services:
     counter: TokenCounter
     task_lifetime: timedelta
     tasks: Mapping[str, "TaskKind"]
+    answers: Mapping[str, "AnswerKind"]
 
     @property
     def settlement(self) -> Settlement:
-        return Settlement(self.database, self.shop, self.policy, self.clock)
+        runners = {name: task.run for name, task in self.tasks.items() if task.run}
+        return Settlement(self.database, self.shop, self.policy, self.clock, runners)
 
     @property
     def outbox(self) -> Outbox:

@@ -82,9 +82,9 @@ def _serve_here(settings: Settings, listener: socket.socket) -> None:
 
 def _serve_in_workers(settings: Settings, listener: socket.socket, workers: int) -> None:
     # A bad setting is reported once, here, and not by every worker each time it is restarted.
-    agent_keywords(Agent)
+    keywords = agent_keywords(Agent)
     with closing(open_store(settings)) as store:
-        assemble(store).assistant.close()
+        assemble(store, keywords.get("tasks", ()), keywords.get("tools", ())).assistant.close()
     with tempfile.TemporaryDirectory(prefix="changke-metrics-") as folder:
         os.environ.update({SHARED_FOLDER: folder, "CHANGKE_DEMO": str(settings.demo)})
         config = uvicorn.Config(

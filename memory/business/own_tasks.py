@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from datetime import datetime
+from typing import TypeVar
 
 from memory.business.actions import Action
 from memory.business.audit import Actor, record
@@ -11,14 +12,15 @@ from memory.db.database import Connection
 
 # Carries out an agreed action, once for each `action.id`, and returns what to tell the customer.
 Runner = Callable[[Action], str]
+Result = TypeVar("Result")
 
 LONGEST_OUTCOME = 2000
 _OUTBOX = Actor("shop", "outbox")
 
 
-def within(seconds: float, work: Callable[[], Action]) -> Action:
+def within(seconds: float, work: Callable[[], Result]) -> Result:
     """What the work returns, or TimeoutError. Python cannot stop a thread, so late work goes on to its end."""
-    future: Future[Action] = Future()
+    future: Future[Result] = Future()
 
     def run() -> None:
         try:

@@ -17,6 +17,7 @@ from memory.clock import Clock
 from memory.customer.facts import Fact
 from memory.session.pins import Pin
 from memory.text.normalize import Language
+from nodes.dialogue.forms import Form
 from nodes.dialogue.records import Asked, Awaiting, Dialogue, Matter
 from nodes.dialogue.slots import SlotName
 
@@ -51,6 +52,9 @@ class Skill:
     slots: tuple[SlotName, ...] = ()
     # Whether it makes sense for an order. The only order that suits is not asked for.
     suits: Callable[[Matter, Order, "Scene"], bool] = any_order
+    # The fields of a shop's own task, or the arguments of its own tool. Their values are the matter's `details`.
+    form: Form | None = None
+    arguments: tuple[str, ...] | None = None
 
 
 class Catalogue(Protocol):

@@ -13,6 +13,7 @@ from nodes.language import slots as words
 from nodes.language.cues import CUES, has_cue
 from nodes.language.destinations import amend_address, read_destination
 from nodes.language.details import read_details, request_called
+from nodes.language.own_tasks.fields import read_fields
 from nodes.language.picks import take_items
 from nodes.language.products import read_products
 from nodes.language.reasons import ReasonReader
@@ -98,6 +99,8 @@ class SlotReader:
         if "details" in wanted and (kind := scene.policy.requests.get(matter.topic)):
             stated = {fact.key: fact.value for fact in self.facts}
             matter.details |= read_details(kind.details, matter.details, text, stated, asked=awaiting == "detail")
+        if form := scene.skill(matter.topic).form:
+            matter.details |= read_fields(form, text, scene).values
         if "product" in wanted:
             read_products(matter, text, scene)
         if "need" in wanted or ("product" in wanted and matter.topic not in scene.tasks):

@@ -11,6 +11,7 @@ from nodes.dialogue.records import FLEETING
 from nodes.dialogue.scene import Scene
 from nodes.language.consent import Consent, ConsentKind, read_consent, split_consent
 from nodes.language.cues import CUES, has_cue
+from nodes.language.own_tasks.matching import restates
 from nodes.language.slots import order_ids
 
 _NOT_A_WORD = re.compile(r"[\W_]+")
@@ -56,7 +57,12 @@ def read_closed(text: str, scene: Scene, verdict: Verdict) -> list[Command] | No
 def read_verdict(text: str, scene: Scene) -> Verdict:
     task, asked, button = scene.dialogue.task, scene.asked, scene.arrival.action_id
     if task and scene.proposal:
-        return _on(scene.proposal, text)
+        verdict = _on(scene.proposal, text)
+        return (
+            Verdict("yes", "")
+            if verdict.consent == "yes" and restates(scene.proposal, verdict.rest, scene)
+            else verdict
+        )
     if task and asked.awaiting == "confirmation":
         return Verdict(*split_consent(text, cast(ConsentKind, task.topic) if task.topic in FLEETING else "task"))
     if not task and not button and (asked.offered or asked.offer):
@@ -77,6 +83,8 @@ def place_picked(text: str, choices: list[str]) -> int | None:
     bare = _bare(text)
     if bare in (names := list(map(_bare, choices))):
         return names.index(bare)
+    if any(name.isdigit() and len(name) < 4 for name in names):  # Among small numbers, a number is no place.
+        return None
     place = _PLACES[found[1]] if (found := _PLACE_IN_A_LIST.fullmatch(bare)) else None
     return place if place is not None and place < len(choices) else None
 

@@ -22,6 +22,7 @@ from nodes.dialogue.scene import Scene
 from nodes.dialogue.slots import Grievance, Pick, Slots
 from nodes.language.aspects import read_aspects
 from nodes.language.destinations import amend_address, read_destination
+from nodes.language.own_tasks.fields import grounded_fields
 from nodes.language.products import read_products
 from nodes.language.references import known_codes
 from nodes.language.shopping import read_shopping
@@ -134,6 +135,10 @@ class _Ground:
 
     def _slots(self, given: ModelCommand, topic: str, held: Matter | None = None) -> Slots:
         scene = self.scene
+        if form := scene.skill(topic).form:
+            return Slots(details=grounded_fields(form, given.details, self.text, scene))
+        if (arguments := scene.skill(topic).arguments) is not None:
+            return Slots(details={name: value for name, value in given.details.items() if name in arguments})
         slots = Slots(arrived=given.arrived or given.problem in ("fault", "spoiled"), other_product=given.other_product)
         wanted = given.order.lstrip("#").lower()
         if named := next((one for one in scene.orders if one.order_id.lstrip("#").lower() == wanted), None):

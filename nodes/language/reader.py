@@ -22,6 +22,7 @@ from nodes.language.intents.clauses import request_in_a_story
 from nodes.language.intents.signals import is_a_question, read_signals, supposes
 from nodes.language.intents.situations import situations_of
 from nodes.language.local import LocalReader
+from nodes.language.own_tasks.matching import OwnTaskReader
 from nodes.language.reasons import ReasonReader
 from nodes.language.references import known_codes, orders_named
 from nodes.language.requests import several_requests
@@ -43,6 +44,7 @@ class Reader:
     """Safe to share between threads. The first use on a machine trains the classifier into `cache`."""
 
     def __init__(self, embedder: Embedder, cache: Path) -> None:
+        self._embedder = embedder
         self._classifier = Classifier(embedder, cache)
         self._reasons = ReasonReader(self._classifier, FaultJudge(embedder, cache))
 
@@ -72,7 +74,11 @@ class Reader:
             proposed = model.understand(text, scene_lines(text, scene), ModelReading)
             if proposed and (commands := grounded(proposed, text, scene)):
                 return Reading(by="model", commands=commands)
-        return Reading(by="local", commands=self._local(text, scene, verdict, causes))
+        own = OwnTaskReader(
+            scene, self._embedder, lambda part: self._local(part, scene, Verdict("unclear", part), causes)
+        )
+        usual, agrees = self._local(text, scene, verdict, causes), verdict.consent == "yes"
+        return Reading(by="local", commands=own.commands(verdict.rest if agrees else text, usual, agrees=agrees))
 
     def _closed(self, text: str, scene: Scene, verdict: Verdict) -> list[Command] | None:
         commands = read_closed(text, scene, verdict)

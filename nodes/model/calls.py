@@ -60,6 +60,10 @@ class Calls:
         return sum(record.tokens for record in self.records)
 
     @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic() if self._deadline else self.client.options.timeout
+
+    @property
     def crowded_out(self) -> bool:
         """The client was full or closing, so the same call may work later."""
         return any(record.fallback == "busy" for record in self.records)

@@ -57,6 +57,10 @@ class TurnModel:
     def calls(self) -> list[CallRecord]:
         return self._calls.records if self._calls else []
 
+    @property
+    def seconds_left(self) -> float:
+        return self._calls.seconds_left if self._calls else 0
+
     def understand(self, text: str, scene: Sequence[str], shape: type[Shape]) -> Shape | None:
         """The model's reading of a message, with personal details put back. `scene` is the most useful line first."""
         if self._calls is None or (briefs := self._briefs) is None:

@@ -10,7 +10,9 @@ from nodes.replies.voice import Voice
 
 
 def kind_name(voice: Voice, action: Action) -> str:
-    return action.kind.replace("_", " ") if action.is_own_task else voice(f"kind.{action.kind}")
+    if not action.is_own_task:
+        return voice(f"kind.{action.kind}")
+    return voice(title) if voice.knows(title := f"guess.{action.kind}") else action.kind.replace("_", " ")
 
 
 def action_name(voice: Voice, action: Action) -> str:

@@ -87,6 +87,13 @@ class Replies:
             language: _overridden(language, overrides.get(language, {})) for language in get_args(Language)
         }
 
+    def name_task(self, name: str, titles: Mapping[Language, str]) -> None:
+        """Give a shop's own task the entries by which replies name a built-in one."""
+        for language, catalogue in self._catalogues.items():
+            title = titles[language].replace("{", "{{").replace("}", "}}")
+            catalogue[f"guess.{name}"] = [title]
+            catalogue[f"kind.{name}"] = [catalogue["own.kind"][0].replace("{title}", title)]
+
     def voice(self, language: Language, clock: Clock, variation: int = 0) -> Voice:
         return Voice(language, self._catalogues[language], clock, variation)
 

@@ -3,12 +3,15 @@
 from uuid import uuid4
 
 from memory.business.actions import Action, Request, save_proposal
-from memory.business.assessment import Ledger, Refusal, Terms, assess
+from memory.business.assessment import Ledger, Refusal, Terms, assess, assess_own_task
 from nodes.answers.reports import report
 from nodes.dialogue.records import Matter
 from nodes.replies.proposals import estimate_text, kind_name, proposal_text, refusal_text
-from nodes.tasks.steps import Propose, Refuse
+from nodes.tasks.steps import Propose, ProposeOwn, Refuse
 from nodes.turn import Turn
+
+# ISO 4217's code for it. A shop's own task moves no money of ours.
+_NO_CURRENCY = "XXX"
 
 
 def propose(turn: Turn, task: Matter, step: Propose) -> None:
@@ -25,12 +28,24 @@ def propose(turn: Turn, task: Matter, step: Propose) -> None:
         refuse(turn, task, Refuse(request.kind, terms, ledger))
         return
     unchanged = turn.proposal if turn.proposal and _is_the_same(turn.proposal, request, terms) else None
-    action = unchanged or _store(turn, request, terms, ledger)
+    action = unchanged or _store(turn, request, terms, ledger.order.currency)
     task.action_id = turn.draft.asked.proposal_id = action.id
     if unchanged and turn.plan.reminds:
         turn.ask("confirmation", "proposal.reminder", kind=kind_name(voice, action.kind), order=action.order_id)
     else:
         turn.say_text(voice.sentences(step.lead, proposal_text(voice, action, ledger.order)))
+        turn.ask("confirmation", "proposal.confirm")
+
+
+def propose_own(turn: Turn, task: Matter, step: ProposeOwn) -> None:
+    voice, terms = turn.voice, assess_own_task(turn.scene.policy)
+    unchanged = turn.proposal if turn.proposal and _is_the_same(turn.proposal, step.request, terms) else None
+    action = unchanged or _store(turn, step.request, terms, _NO_CURRENCY)
+    task.action_id = turn.draft.asked.proposal_id = action.id
+    if unchanged and turn.plan.reminds:
+        turn.ask("confirmation", "own.reminder", kind=kind_name(voice, action.kind))
+    else:
+        turn.say_text(voice.sentences(step.text, voice("proposal.needs_approval") if action.approval else ""))
         turn.ask("confirmation", "proposal.confirm")
 
 
@@ -56,7 +71,7 @@ def tell_terms(turn: Turn, step: Propose | Refuse) -> None:
         turn.say_text(refusal_text(turn.voice, terms, kind, step.ledger))
         _note_refusal(turn, terms, step.ledger)
     elif isinstance(step, Propose):
-        turn.say_text(estimate_text(turn.voice, _action(turn, step.request, terms, step.ledger)))
+        turn.say_text(estimate_text(turn.voice, _action(turn, step.request, terms, step.ledger.order.currency)))
 
 
 def _next_best(task: Matter, step: Refuse) -> str | None:
@@ -86,8 +101,8 @@ def _is_the_same(proposal: Action, request: Request, terms: Terms) -> bool:
     return same_terms and all(getattr(proposal, name) == value for name, value in request)
 
 
-def _store(turn: Turn, request: Request, terms: Terms, ledger: Ledger) -> Action:
-    action = turn.proposal = _action(turn, request, terms, ledger)
+def _store(turn: Turn, request: Request, terms: Terms, currency: str) -> Action:
+    action = turn.proposal = _action(turn, request, terms, currency)
     turn.writes.append(lambda conn: save_proposal(conn, action))
     if action.amount:
         turn.pin("amount", f"{turn.voice.money(action.amount, action.currency)} ({action.order_id})")
@@ -96,7 +111,7 @@ def _store(turn: Turn, request: Request, terms: Terms, ledger: Ledger) -> Action
     return action
 
 
-def _action(turn: Turn, request: Request, terms: Terms, ledger: Ledger) -> Action:
+def _action(turn: Turn, request: Request, terms: Terms, currency: str) -> Action:
     return Action(
         **dict(request),
         id=str(uuid4()),
@@ -104,7 +119,7 @@ def _action(turn: Turn, request: Request, terms: Terms, ledger: Ledger) -> Actio
         session_id=turn.session_id,
         status="proposed",
         amount=terms.amount,
-        currency=ledger.order.currency,
+        currency=currency,
         approval=terms.approval,
         needs_return=terms.needs_return,
         created_at=turn.now,

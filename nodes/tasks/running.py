@@ -12,9 +12,9 @@ from nodes.dialogue.slots import Grievance
 from nodes.replies.progress import case_text, request_text
 from nodes.replies.proposals import task_name
 from nodes.tasks.goods import order_of
-from nodes.tasks.proposing import propose, refuse, tell_terms
+from nodes.tasks.proposing import propose, propose_own, refuse, tell_terms
 from nodes.tasks.staff_request import WISH
-from nodes.tasks.steps import Become, End, File, Need, Propose, Refuse, Step, Withdraw
+from nodes.tasks.steps import Become, End, File, Need, Propose, ProposeOwn, Refuse, Step, Withdraw
 from nodes.turn import Turn
 
 
@@ -39,6 +39,8 @@ def advance(turn: Turn, task: Matter) -> None:
             refuse(turn, task, step)
         case Propose():
             propose(turn, task, step)
+        case ProposeOwn():
+            propose_own(turn, task, step)
         case File():
             _file(turn, task, step)
         case Withdraw(case=case):

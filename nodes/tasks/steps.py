@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from memory.business.actions import Request
 from memory.business.assessment import Ledger, Refusal
 from memory.business.cases import Case
+from memory.business.own_tasks import Runner
 from memory.customer.facts import NewFact
 from nodes.dialogue.records import Awaiting, Matter
 from nodes.dialogue.scene import Scene, Skill
@@ -47,6 +48,14 @@ class Propose:
 
 
 @dataclass(frozen=True)
+class ProposeOwn:
+    """Propose a shop's own task, which has no order. `text` states its every field."""
+
+    request: Request
+    text: str
+
+
+@dataclass(frozen=True)
 class File:
     """File a request for staff, or add to the one that is open."""
 
@@ -79,7 +88,7 @@ class End:
     is_open_to_correction: bool = False
 
 
-Step = Need | Refuse | Propose | File | Withdraw | Become | End
+Step = Need | Refuse | Propose | ProposeOwn | File | Withdraw | Become | End
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,3 +99,5 @@ class TaskKind(Skill):
     needs_order: bool = False
     # What a yes does, for a task that asks for one with no proposal.
     on_yes: Callable[["Turn", Matter], None] | None = None
+    # What the outbox calls, for a shop's own task.
+    run: Runner | None = None
