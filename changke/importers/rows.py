@@ -167,7 +167,7 @@ class Row:
         return self.table.senses(field, text) if (text := self.text(field)) else frozenset()
 
     def count(self, field: str) -> int | None:
-        return self.read(field, lambda text: values.read_count(_split_mark(text)[0]))
+        return self.read(field, _read_count)
 
     def flag(self, field: str) -> bool | None:
         return self.read(field, _read_flag)
@@ -291,6 +291,11 @@ def _read_amount(text: str) -> Decimal:
     if abs(amount) >= TOO_MUCH:
         raise BadValue(f"this amount is too large; it should be less than {TOO_MUCH:,}")
     return amount if unsigned == text else -amount
+
+
+@lru_cache(maxsize=4096)
+def _read_count(text: str) -> int:
+    return values.read_count(_split_mark(text)[0])
 
 
 def _read_flag(text: str) -> bool:
