@@ -89,7 +89,7 @@ class Memory:
             raise Forbidden("this session belongs to another customer")
         options = services.context
         top_k = options.top_k and max(options.top_k, min(budget // _TOKENS_A_MEMORY, _MOST_MEMORIES))
-        options = replace(options.with_budget(budget), top_k=top_k)
+        options = replace(options.with_budget(budget), top_k=top_k, thrifty=False)
         prompter = Prompter(services.database, services.embedder, services.clock, options, services.counter, system)
         return MemoryContext(prompter.build(session, facts, question))
 

@@ -22,7 +22,7 @@ from memory.session.sessions import admit
 from memory.text.normalize import Language
 from tests.support.scripted_model import ScriptedModel
 
-MOST_SHARE = 0.2
+MOST_SHARE = 0.15
 TOKENS_A_TURN = 300
 USER, SESSION, SUMMARY_MODEL = "talker", "long-talk", "summariser"
 ORDERS = [f"2026030{number}A100{number}" for number in range(1, 9)]

@@ -15,6 +15,8 @@ class ContextOptions:
     summary_every: int = 5
     keep_turns: int = 3
     top_k: int = 4
+    # Whether earlier long messages are shortened even when they would fit, where search can bring them back.
+    thrifty: bool = True
 
     def __post_init__(self) -> None:
         if self.history not in get_args(History):
@@ -44,6 +46,11 @@ class ContextOptions:
     def memory_tokens(self) -> int:
         """For each past message that search brings back."""
         return max(48, min(80, self.budget // 16), self.budget // 40)
+
+    @property
+    def verbatim_tokens(self) -> int | None:
+        """How much of the latest conversation is shown word for word; None for all that fits."""
+        return self.budget // 5 if self.thrifty and self.retrieves else None
 
     @property
     def summarises(self) -> bool:

@@ -9,7 +9,8 @@ from memory.clock import Clock
 from memory.context.assembly import Material, assemble, least_budget, require_room
 from memory.context.excerpt import excerpt
 from memory.context.options import ContextOptions
-from memory.context.prompt import ChatMessage, Prompt
+from memory.context.prompt import ChatMessage, Prompt, Role
+from memory.context.summary import OPENING_TOKENS
 from memory.customer.facts import Fact
 from memory.customer.search import Hit, search_messages
 from memory.db.database import Connection, Database
@@ -66,9 +67,11 @@ class Prompter:
         after_turn = self._last_turn_left_out(session)
         with self._database.connection() as conn:
             recent = [message for message in session_messages(conn, session.id, after_turn) if message.text]
-            searches = self._options.retrieves and _has_older_messages(conn, session, after_turn)
+            whole = self._verbatim(recent)
+            older_through = whole[0].turn - 1 if len(whole) < len(recent) else after_turn
+            searches = self._options.retrieves and _has_older_messages(conn, session, older_through)
         summarised = session.summarised_through if self._options.summarises else 0
-        hits = self._memories(session, question, recent) if searches and question else []
+        hits = self._memories(session, question, whole) if searches and question else []
         # Placeholders are numbered as they are met, so the stable parts are hidden first.
         material = Material(
             system=self._system_text,
@@ -77,8 +80,8 @@ class Prompter:
             pins=[f"{_PIN_NAMES.get(pin.kind, pin.kind)}: {hide(pin.value)}" for pin in session.pins],
             summary=hide(session.summary).splitlines() if summarised else (),
             turns=[
-                [_spoken(message, placeholders) for message in turn]
-                for _, turn in groupby(recent, key=lambda message: message.turn)
+                [self._spoken(message, placeholders, whole=number > older_through) for message in turn]
+                for number, turn in groupby(recent, key=lambda message: message.turn)
             ],
             memories=[self._dated_line(hit, question, placeholders) for hit in hits],
             memory_order=sorted(range(len(hits)), key=lambda place: _when_said(hits[place])),
@@ -97,14 +100,32 @@ class Prompter:
             return max(most, session.summarised_through)
         return max(0, most if options.history == "window" else session.turns - options.keep_turns)
 
-    def _memories(self, session: Session, question: str, recent: Sequence[Message]) -> list[Hit]:
+    def _verbatim(self, recent: list[Message]) -> list[Message]:
+        """The messages of the last turn, and of as many turns before it as the allowance holds."""
+        if (room := self._options.verbatim_tokens) is None:
+            return recent
+        for message in reversed(recent):
+            room -= self._counter.count(message.text)
+            if room < 0:
+                first_turn = min(message.turn + 1, recent[-1].turn)
+                return [kept for kept in recent if kept.turn >= first_turn]
+        return recent
+
+    def _spoken(self, message: Message, placeholders: Placeholders, *, whole: bool) -> ChatMessage:
+        text = placeholders.hide(message.text)
+        if message.role == "staff":
+            return ChatMessage("assistant", f"[staff] {text}")
+        role: Role = "user" if message.role == "user" else "assistant"
+        return ChatMessage(role, text if whole else self._counter.cut(text, OPENING_TOKENS))
+
+    def _memories(self, session: Session, question: str, whole: Sequence[Message]) -> list[Hit]:
         """The past messages that the question bears on, best first, without repeats."""
         top_k = self._options.top_k
-        # The recent turns may be found too, and are in the prompt already.
+        # The verbatim turns may be found too, and are in the prompt already.
         hits = search_messages(
-            self._database, self._embedder, self._clock, session.user_id, question, top_k + len(recent)
+            self._database, self._embedder, self._clock, session.user_id, question, top_k + len(whole)
         )
-        shown, distinct = {message.text for message in recent}, dict[str, Hit]()
+        shown, distinct = {message.text for message in whole}, dict[str, Hit]()
         for hit in hits:
             if hit.text not in shown:
                 distinct.setdefault(hit.text, hit)
@@ -149,10 +170,3 @@ def _when_said(hit: Hit) -> tuple[datetime, str, int, bool]:
 def _speaker(hit: Hit) -> str:
     """A name tells customers apart in a conversation between several."""
     return " ".join(hit.name.split())[:_LONGEST_NAME] if hit.name and hit.role == "user" else hit.role
-
-
-def _spoken(message: Message, placeholders: Placeholders) -> ChatMessage:
-    text = placeholders.hide(message.text)
-    if message.role == "user":
-        return ChatMessage("user", text)
-    return ChatMessage("assistant", f"[staff] {text}" if message.role == "staff" else text)

@@ -15,10 +15,11 @@ from memory.text.tokens import TokenCounter
 SMALL_TALK = frozenset({"greeting", "thanks", "goodbye", "small_talk", "unrelated", "acknowledge"})
 # Questions whose answers can be looked up again. When the summary is full, their lines go first.
 LOOK_UPS = frozenset({"track", "order_details", "product", "policy", "recall", "recall_promise", "return_how"})
+# As much of a message as stands for it once it is no longer shown whole.
+OPENING_TOKENS = 48
 
 _LINE = re.compile(r"- \[(\w+)\] ")
 _DIGIT = re.compile(r"\d")
-_MOST_WORDS_TOKENS = 48
 _MOST_REPLY_TOKENS = 32
 
 
@@ -60,9 +61,9 @@ def _lines(turn: list[Message], counter: TokenCounter) -> Iterator[str]:
     reply = next((message for message in turn if message.role == "assistant" and message.text), None)
     for message in turn:
         if message.role == "staff":
-            yield f"- [staff] {brief(message, _MOST_WORDS_TOKENS)}"
+            yield f"- [staff] {brief(message, OPENING_TOKENS)}"
         elif message.role == "user":
-            line = f"- [{message.topic or 'customer'}] {brief(message, _MOST_WORDS_TOKENS)}"
+            line = f"- [{message.topic or 'customer'}] {brief(message, OPENING_TOKENS)}"
             # The reply to a statement only repeats it.
             yield f"{line} → {brief(reply, _MOST_REPLY_TOKENS)}" if reply and message.topic != "statement" else line
 

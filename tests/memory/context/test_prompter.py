@@ -49,6 +49,18 @@ def test_a_long_memory_is_cut_to_what_the_question_is_about(database):
     assert memories.tokens < 150
 
 
+def test_an_earlier_long_message_is_shortened_and_its_end_is_still_found(database):
+    earlier, latest = "说来话长。" * 80 + "猫粮要无谷的。", "还有一件事。" * 70
+    conversation = Conversation(database).say(earlier).say(latest)
+    prompt = prompt_for(conversation, "猫粮要哪种")
+    assert latest in prompt.text_of("recent")
+    assert "无谷" not in prompt.text_of("recent")
+    assert "猫粮要无谷的" in prompt.text_of("memories")
+
+    conversation.options = ContextOptions(history="summary")
+    assert earlier in prompt_for(conversation, "猫粮要哪种").text_of("recent")
+
+
 def test_a_detail_on_record_is_hidden_everywhere(database):
     address = "老槐树旁边的红房子"
     with database.connection() as conn:
