@@ -139,7 +139,7 @@ class Prompter:
 
 def placeholders_for(session: Session, facts: Iterable[Fact] = ()) -> Placeholders:
     """Also hides the details on record that no rule would recognise."""
-    placeholders = Placeholders(keep=[pin.value for pin in session.pins if pin.kind.endswith("order_id")])
+    placeholders = Placeholders(keep=[pin.value for pin in session.pins if pin.kind == "order_id"])
     on_record = [(fact.key, fact.value) for fact in facts] + [(pin.kind, pin.value) for pin in session.pins]
     for key, value in on_record:
         if key in _PERSONAL_KINDS:

@@ -1,8 +1,11 @@
 import pytest
 
 from memory.context import ContextOptions, Prompter
+from memory.context.prompter import placeholders_for
 from memory.customer.facts import NewFact, remember
 from memory.errors import BadSetting
+from memory.session.pins import Pin
+from memory.session.sessions import Session
 from memory.session.transcript import add_message
 from memory.text.embeddings import NoEmbedder
 from memory.text.tokens import TokenCounter
@@ -68,6 +71,12 @@ def test_a_detail_on_record_is_hidden_everywhere(database):
     prompt = prompt_for(Conversation(database).say(f"寄到{address}").chat(5), f"{address}能送吗")
     assert not any(address in message.content for message in prompt.messages)
     assert "address: <address_1>" in prompt.text_of("profile")
+
+
+def test_a_card_number_that_was_taken_for_an_unknown_order_is_still_hidden():
+    pins = [Pin(kind="unknown_order_id", value=value) for value in ("4111111111111111", "KX-20931")]
+    session = Session(id="s", user_id="lin", created_at=NOW, updated_at=NOW, pins=pins)
+    assert placeholders_for(session).hide("4111111111111111 or KX-20931") == "<card_1> or KX-20931"
 
 
 def test_staff_speak_on_the_assistants_side(database):
