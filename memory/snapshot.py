@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from typing import Annotated, Any
+from uuid import UUID
 
 from pydantic import BaseModel, PlainValidator
 
@@ -41,6 +42,8 @@ class Snapshot(BaseModel):
     interjections: list[Message]
     # The reply that this message_id already had.
     reply: dict[str, Any] | None
+    # Changes whenever the shop's documents do, and so says whether the process's copy of them is current.
+    knowledge_revision: UUID
 
 
 _SNAPSHOT = f"""
@@ -73,6 +76,7 @@ _SNAPSHOT = f"""
                                      'role', role, 'name', name, 'text', text, 'at', at)
             FROM messages WHERE session_id = s.id AND turn >= s.turns - 1 AND (role = 'staff' OR name = 'notice')
             ORDER BY id),
+        'knowledge_revision', (SELECT texts FROM knowledge_revision),
         'reply', (SELECT reply FROM replies WHERE user_id = s.user_id AND message_id = %s)
     )::text AS snapshot
     FROM sessions s WHERE id = %s

@@ -123,7 +123,7 @@ class Books:
 
     def lists_question(self, text: str) -> bool:
         """Whether the shop's question sheets or taught answers have this very question."""
-        return is_listed_question(self.services.database, text)
+        return is_listed_question(self.services.database, text, self.rows.knowledge_revision)
 
     def has_loose_photos(self) -> bool:
         with self.services.database.connection() as conn:

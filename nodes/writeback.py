@@ -6,7 +6,6 @@ from langchain_core.messages import AIMessage, RemoveMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from memory.customer.facts import Key, NewFact
-from memory.db.database import Connection
 from memory.session.transcript import FinishedTurn, save_reply, save_turn
 from nodes.answers.finishing import finish_reply
 from nodes.dialogue.records import Dialogue
@@ -97,13 +96,7 @@ def _commit(turn: Turn, reply: Reply) -> None:
         at=turn.now,
         attachments=list(turn.message.attachments),
     )
-
-    def store(conn: Connection) -> None:
-        if save_turn(conn, turn.fence, finished):
-            for write in turn.writes:
-                write(conn)
-
-    turn.store = store
+    turn.store = lambda conn: save_turn(conn, turn.fence, finished, turn.writes)
 
 
 def _view(state: State, turn: Turn, reply: Reply) -> State:

@@ -1,6 +1,6 @@
 """Everything that was said in a session, and the stored reply to each message_id."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from memory.session.outcomes import help_in
 from memory.text.normalize import Language
 
 Role = Literal["user", "assistant", "staff"]
+Write = Callable[[Connection], object]
 
 # The name on an assistant message that was written between turns, such as the outcome of an approval.
 NOTICE = "notice"
@@ -164,8 +165,8 @@ _SAVE_TURN = """
 """
 
 
-def save_turn(conn: Connection, fence: Fence, turn: FinishedTurn) -> bool:
-    """Store a turn in one statement. False, with nothing stored, if the customer was erased meanwhile."""
+def save_turn(conn: Connection, fence: Fence, turn: FinishedTurn, writes: Sequence[Write] = ()) -> None:
+    """Store a turn in one statement, and then its other writes, unless the customer was erased meanwhile."""
     documents = {
         "dialogue": Jsonb(turn.dialogue),
         "pins": None if turn.pins is None else Jsonb(turn.pins),
@@ -175,4 +176,8 @@ def save_turn(conn: Connection, fence: Fence, turn: FinishedTurn) -> bool:
         "facts": as_rows([(fence.user_id, turn.facts)]),
     }
     guard = {"guard": fence.guard, "user_id": fence.user_id, "epoch": fence.epoch}
-    return bool(conn.repeat(_SAVE_TURN, vars(turn) | documents | guard))
+    stored = conn.cursor_for(_SAVE_TURN).execute(_SAVE_TURN, vars(turn) | documents | guard, prepare=True)
+    # With no result to wait for, a pipeline sends the turn and its checkpoint in one round trip.
+    if writes and stored.fetchall():
+        for write in writes:
+            write(conn)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from memory.text.normalize import HAN, fold
@@ -55,7 +55,7 @@ def split_consent(
     end = 0
     if verdict == "no":
         for cut in cuts:
-            if not _only_declines(text[end:cut], grammar):
+            if not _only_declines(text[end:cut], kind):
                 break
             end = cut
     else:
@@ -79,21 +79,22 @@ def _agreement(text: str, kind: ConsentKind, names: Iterable[str], variant: Iter
     spelled = _spell_clauses(_point_at(options, _mark_names(reply, own, grammar)))
     spelled = grammar["respelled"].sub(lambda found: _spell([found.lastgroup or found[0]]), spelled)
     meant = _spell_clauses(grammar["shrugged_off"].sub(",", spelled))
-    beside = list(_companions(own))
+    beside = tuple(_companions(own))
     ok_counts = not grammar["acknowledges"].search(meant)
     plain = _spell_clauses(grammar["clause_particle"].sub(",", meant))
     for reading in dict.fromkeys((meant, plain)):
-        verdicts = {one: _agrees(_TOKEN.findall(one), grammar, beside, ok_counts) for one in reading.split(",")}
-        if None not in verdicts.values():
-            agreed = any(yes and not grammar["requests"].fullmatch(clause) for clause, yes in verdicts.items())
+        clauses = reading.split(",")
+        if all(_agrees(clause, kind, beside, ok_counts) is not None for clause in clauses):
+            yeses = (clause for clause in clauses if _agrees(clause, kind, beside, ok_counts))
+            agreed = any(not grammar["requests"].fullmatch(clause) for clause in yeses)
             return agreed and not any(map(grammar["doubtful"].fullmatch, {spelled, meant, reading}))
     return None
 
 
-def _only_declines(clause: str, grammar: Patterns) -> bool:
+def _only_declines(clause: str, kind: ConsentKind) -> bool:
     """Whether a clause holds nothing but a refusal and courtesies."""
-    left = grammar["declines"].sub("", _opening(clause)).rstrip(",了")
-    return _agrees(_TOKEN.findall(left), grammar, ["accompanies"], ok_counts=True) is not None
+    left = _grammar(kind)["declines"].sub("", _opening(clause)).rstrip(",了")
+    return _agrees(left, kind, ("accompanies",), ok_counts=True) is not None
 
 
 def _undecorated(text: str) -> str:
@@ -115,9 +116,10 @@ def _companions(names: list[str]) -> Iterator[str]:
         yield "both_goods"
 
 
-def _agrees(tokens: list[str], grammar: Patterns, beside: list[str], ok_counts: bool) -> bool | None:
+@lru_cache(maxsize=128)
+def _agrees(clause: str, kind: ConsentKind, beside: tuple[str, ...], ok_counts: bool) -> bool | None:
     """Cover a clause with phrases: whether one of them says yes, or None if some token is left over."""
-    covered = {0: False}
+    tokens, grammar, covered = _TOKEN.findall(clause), _grammar(kind), {0: False}
     for start in range(len(tokens)):
         if start not in covered:
             continue

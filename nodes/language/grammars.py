@@ -72,7 +72,7 @@ def read_verdict(text: str, scene: Scene) -> Verdict:
     # A yes to something that is no longer open is told how that stands.
     was_asked = bool(button or asked.proposal_id)
     if action := scene.action(button or asked.proposal_id or (None if task else asked.reported_id)):
-        is_yes = _on(action, text) == Verdict("yes", "") and (was_asked or _only_confirms(text))
+        is_yes = (was_asked or _only_confirms(text)) and _on(action, text) == Verdict("yes", "")
     else:
         is_yes = was_asked and any(read_consent(text, k) == "yes" for k in get_args(ActionKind))
     return Verdict("yes", "") if is_yes else Verdict("unclear", text)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from uuid import UUID
 
 from memory.business.knowledge.contrasts import are_twins, assumes_more, gist, meant_among
 from memory.business.knowledge.index import is_chinese, shelf_of
@@ -42,9 +43,12 @@ def find_answers(
     return answers_to(question)
 
 
-def is_listed_question(database: Database, text: str) -> bool:
-    """Whether the text stands word for word among the shop's FAQs or taught answers."""
-    index, _ = shelf_of(database).index(database)
+def is_listed_question(database: Database, text: str, revision: UUID | None = None) -> bool:
+    """Whether the text stands word for word among the shop's FAQs or taught answers.
+
+    A caller that has just read the texts' `revision` spares a query by passing it.
+    """
+    index = shelf_of(database).index_at(database, revision)
     return gist(prepared(text)) in index.by_question
 
 

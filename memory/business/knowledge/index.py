@@ -103,6 +103,11 @@ class Shelf:
                 self._index = Index(revision["texts"], {row.pop("id"): Passage(**row) for row in rows}, written_after)
             return self._index, revision["vectors"]
 
+    def index_at(self, database: Database, revision: UUID | None) -> Index:
+        """The index that is held, if it has this revision, and else the current one."""
+        held = self._index
+        return held if revision and held.revision == revision else self.index(database)[0]
+
     def embeddings(self, database: Database, index: Index, revision: UUID, space: str, dimension: int) -> Embeddings:
         version = (index.revision, revision, space)
         with self._lock:

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
 import numpy as np
 
 from memory.text.embeddings import Embedder
+from nodes.language.intents.features import Features
 from nodes.language.intents.models import EmbedderUnavailableError, GramModel, MeaningModel, Scores, gram_model
 from nodes.language.intents.situations import impossible_in
 from nodes.language.topics import IN_MID_TASK, Topic
@@ -115,13 +117,13 @@ class Classifier:
                 self._gave_up = self._meaning is None
 
     def concepts(self, text: str) -> frozenset[str]:
-        return self._grams().featurize(text).concepts
+        return _features(self._grams(), text).concepts
 
     def guess(
         self, text: str, situations: Collection[str] = (), *, excluded: Collection[Topic] = (), embed: bool = True
     ) -> Guess:
         grams = self._grams()
-        features = grams.featurize(text)
+        features = _features(grams, text)
         scores = _SHARPNESS * grams.scores(features, situations) - _penalties(features.concepts)
         for topic in (*excluded, *impossible_in(situations)):
             scores[_TOPICS.index(topic)] = -np.inf
@@ -144,6 +146,12 @@ class Classifier:
             if self._gram_model is None:
                 self._gram_model = gram_model(self._folder)
             return self._gram_model
+
+
+@lru_cache(maxsize=64)
+def _features(grams: GramModel, text: str) -> Features:
+    """A turn asks several times about the same words."""
+    return grams.featurize(text)
 
 
 def _penalties(concepts: frozenset[str]) -> Scores:
