@@ -138,7 +138,7 @@ def test_two_hundred_turns_wait_on_the_model_at_once(modelled, thread_on, script
 
     def answer_once_all_wait(request):
         everyone.wait()
-        return ANSWER
+        return {"commands": [{"do": "ask", "name": "policy"}]} if "response_format" in request.body else ANSWER
 
     scripted_model.default = answer_once_all_wait
     threads = [thread_on(modelled.shop, f"t{number}", f"c{number}") for number in range(200)]
