@@ -12,6 +12,7 @@ from rich.console import Console
 from changke.settings import Settings
 from evals.bench.footprint import memory, start_up
 from evals.bench.long_messages import long_messages
+from evals.bench.model_use import model_use
 from evals.bench.over_http import over_http
 from evals.bench.report import as_json, as_table, describe_machine
 from evals.bench.run import Run
@@ -23,7 +24,7 @@ from memory.db.database import connect
 
 SECTIONS = {
     section.__name__: section
-    for section in (latency, throughput, over_http, slow_model, shop_size, long_messages, memory, start_up)
+    for section in (latency, throughput, over_http, slow_model, model_use, shop_size, long_messages, memory, start_up)
 }
 
 

@@ -12,13 +12,13 @@ from statistics import median
 from evals.bench.contenders import RealAgent
 from evals.bench.report import Figure
 from evals.bench.run import Run
+from evals.bench.scripted import ANSWER, is_a_reading
 from evals.bench.workload import Crowd, Customer
 from tests.support.scripted_model import Reply, Request, ScriptedModel
 
 CUSTOMERS = 200
 ROUNDS = 3
 MODEL_SECONDS = 1
-ANSWER = "Our help pages cover this."
 
 Question = tuple[Customer, str]
 
@@ -87,10 +87,8 @@ def _endpoint() -> Iterator[str]:
 
 def _serve(pipe: Pipe) -> None:
     def reply(request: Request) -> Reply:
-        reads_a_message = "response_format" in request.body
-        return Reply(
-            '{"commands": [{"do": "ask", "name": "policy"}]}' if reads_a_message else ANSWER, delay=MODEL_SECONDS
-        )
+        reading = '{"commands": [{"do": "ask", "name": "policy"}]}'
+        return Reply(reading if is_a_reading(request) else ANSWER, delay=MODEL_SECONDS)
 
     with ScriptedModel() as model:
         model.default = reply
