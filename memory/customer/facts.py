@@ -239,6 +239,12 @@ def forget_facts(conn: Connection, user_id: str, labels: Iterable[str]) -> None:
            AND ARRAY[key || coalesce('@' || about, ''), %s || '@' || about] && %s""",
         (user_id, EVERY_KEY, [str(label) for label in labels]),
     )
+    # Words that are still to be read for facts would bring them back. Waiting for a turn's session could deadlock.
+    conn.execute(
+        """UPDATE sessions SET extracted_through = turns WHERE id = ANY (ARRAY(
+               SELECT id FROM sessions WHERE user_id = %s AND unextracted FOR NO KEY UPDATE SKIP LOCKED))""",
+        (user_id,),
+    )
 
 
 def as_rows(customers: Iterable[tuple[str, Iterable[NewFact]]]) -> str | None:

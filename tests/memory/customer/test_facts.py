@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from memory.context.backlog import lease_idle
 from memory.customer.facts import (
     Key,
     NewFact,
@@ -14,6 +15,7 @@ from memory.customer.facts import (
     remember_many,
     with_changes,
 )
+from memory.session.recording import Said, append_messages
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 
@@ -114,6 +116,13 @@ def test_forgetting_a_key_takes_its_history_too(conn):
     remember(conn, "ann", "s", [fact("41")], day(1))
     forget_facts(conn, "ann", [Key.SHOE_SIZE])
     assert (values(conn), fact_history(conn, "ann")) == ({"color": "red"}, [])
+
+
+def test_a_forgotten_fact_is_not_drawn_again_from_words_that_were_waiting_to_be_read(conn):
+    for user in ("ann", "bob"):
+        append_messages(conn, user, f"{user}-chat", [Said("1", "user", None, "the 42 fits well")], START)
+    forget_facts(conn, "ann", [Key.SHOE_SIZE])
+    assert [lease.session.user_id for lease in lease_idle(conn, day(1), day(1), day(2), 10)] == ["bob"]
 
 
 def test_each_person_has_their_own_value_and_history(conn):
