@@ -1,12 +1,10 @@
 """A read-only tool for the chat model, on the demo shop.
 
-pip install langchain langchain-openai
-python examples/own_tool.py openai:gpt-4.1-mini
+OPENAI_API_KEY=... python examples/own_tool.py gpt-4.1-mini
 """
 
 import sys
 
-from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import tool
 
@@ -23,10 +21,10 @@ def points(user_id: str) -> int:
     return BALANCES.get(user_id, 0)
 
 
-def main(model: BaseChatModel) -> None:
+def main(model: str | BaseChatModel) -> None:
     with open_agent(demo=True, model=model, tools=[points]) as agent:
         print(agent.chat("u_20001", "How many loyalty points do I have?").answer)
 
 
 if __name__ == "__main__":
-    main(init_chat_model(sys.argv[1]))
+    main(sys.argv[1])

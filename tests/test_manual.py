@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from langchain_core.language_models import FakeListChatModel
 
 from changke.settings import Settings
 from changke.store import DEMO_DATABASE
@@ -63,3 +64,18 @@ def test_the_supervisor_example_runs(postgres, monkeypatch, capsys):
     before, _, after = capsys.readouterr().out.partition("ai: Steep")
     assert "To decide:" in before
     assert "is cancelled" in after
+
+
+@pytest.mark.xdist_group("demo")
+def test_the_examples_of_extending_it_run(postgres, monkeypatch, capsys):
+    monkeypatch.setenv("CHANGKE_EMBEDDINGS", "off")
+    monkeypatch.setenv("CHANGKE_TOKENIZER", "estimate")
+    postgres.drop(DEMO_DATABASE)
+    for example in blocks("docs/extending.md", "python"):
+        exec(example, {})
+    runpy.run_path(str(ROOT / "examples/own_task.py"), run_name="__main__")
+    script = ['{"commands": [{"do": "ask", "name": "points"}]}', "You have 1280 points."]
+    runpy.run_path(str(ROOT / "examples/own_tool.py"))["main"](FakeListChatModel(responses=script))
+    printed = capsys.readouterr().out
+    expected = ("billing: u_20001 tea 3", "allergy: almonds", "paused for 3 weeks", "You have 1280 points.")
+    assert [text for text in expected if text not in printed] == []

@@ -39,7 +39,7 @@ def progress(turn: Turn, question: Matter) -> None:
 
 
 def request_progress(turn: Turn, question: Matter) -> None:
-    if not _other_matters(turn, question):
+    if turn.scene.skill(question.subject or "").form or not _other_matters(turn, question):
         progress(turn, question)
 
 
@@ -140,7 +140,7 @@ def _asked_after(turn: Turn, question: Matter) -> list[Action]:
     if question.topic == "request_progress" or question.subject == "change_address":
         agreed = [action for action in agreed if action.kind == question.subject] or agreed
     else:
-        agreed = [action for action in agreed if not action.address]
+        agreed = [action for action in agreed if not action.address and not action.is_own_task]
         wants_exchange = question.topic == "exchange_progress"
         agreed = [a for a in agreed if (a.kind in ("exchange", "change_items")) == wants_exchange] or agreed
     if not named and "everything" not in question.aspects:

@@ -104,6 +104,7 @@ def test_it_asks_corrects_digresses_proposes_and_runs_once(customer, runs):
     [(slots, call)] = runs
     assert (slots, call.user_id, call.idempotency_key) == (Pause(plan="tea", weeks=3), "c1", proposal["id"])
     assert "All {done}." in customer.comes_back().say("has my subscription been paused yet?").answer
+    assert "All {done}." not in customer.say("where is my refund?").answer
     trail = customer.shop.read(audit_trail)
     assert [(entry.event, entry.ids["task"]) for entry in trail] == [("run", "pause_plan"), ("agree", "pause_plan")]
 

@@ -69,8 +69,10 @@ def grounded_fields(form: Form, proposed: Mapping[str, Any], text: str, scene: S
             if quoted or (option and (one is asked or is_translated or _option_pattern(one, option).search(said))):
                 values[name] = option or value
         elif one.kind == "boolean":
-            # The words for "no wrapping" are too many to check, and the proposal states the value.
-            values |= {name: value} if isinstance(value, bool) else {}
+            names = " ".join([*one.label.values(), *one.question.values()])
+            is_translated = HAN.search(said) and not HAN.search(names)
+            if isinstance(value, bool) and (one is asked or is_translated or gist(names) & gist(said)):
+                values[name] = value
         elif quoted or (one.kind == "date" and (one is asked or _has_a_day(said, scene))):
             values[name] = str(value).strip()
     return values

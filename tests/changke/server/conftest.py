@@ -54,6 +54,7 @@ class Site:
         ours = {f"CHANGKE_{key.upper()}": value for key, value in (settings | {"secret": secret or ""}).items()}
         self.environment = os.environ | ours | environment
         shutil.copy(PROJECT / "langgraph.json", folder)
+        shutil.copy(PROJECT / "examples" / "own_task.py", folder)
         (folder / "changke").symlink_to(PROJECT / "changke")
 
     @cached_property

@@ -13,7 +13,7 @@ APPROVE = {"resume": {"decisions": [{"type": "approve"}]}}
 
 @pytest.fixture(scope="module", params=["dev", pytest.param("aegra", marks=pytest.mark.servers)])
 def site(request, deploy):
-    with deploy(request.param) as site:
+    with deploy(request.param, CHANGKE_EXTENSIONS="own_task:EXTENSIONS") as site:
         yield site
 
 
@@ -56,6 +56,19 @@ def test_a_refund_is_proposed_and_approved(site, customer, sdk, thread):
     assert [answer["content"] for answer in answers] == [sdk.threads.get_state(thread)["values"]["reply"]["answer"]]
     assert customer.outcomes == [("refund", order_id, "150.00", "done")]
     assert len(sdk.threads.get_history(thread)) == 2
+
+
+def test_a_task_of_ones_own_comes_from_the_extensions(site):
+    customer = site.shop.customer("u_20001")
+    sdk = site.sdk(customer)
+    thread = sdk.threads.create()["thread_id"]
+    assert sdk.runs.wait(thread, "changke", input=said("pause my tea subscription"))["reply"]["awaiting"] == "detail"
+    sdk.runs.wait(thread, "changke", input=said("three weeks"))
+    [request] = sdk.threads.get_state(thread)["interrupts"][0]["value"]["action_requests"]
+    assert (request["name"], request["args"]["details"]) == ("pause_plan", {"plan": "tea", "weeks": 3})
+    done = site.sdk(customer, on=-1).runs.wait(thread, "changke", command=APPROVE)
+    assert done["reply"]["answer"] == "Your tea plan is paused for 3 weeks."
+    assert [(action.kind, action.status) for action in customer.actions] == [("pause_plan", "done")]
 
 
 def test_a_yes_sent_twice_does_not_approve_the_next_proposal(site, customer, sdk, thread):
