@@ -74,7 +74,9 @@ def _points(text: str) -> list[Point]:
 
 
 def _statements(product: Product) -> list[str]:
-    attributes = (f"{name}: {value}" for name, value in product.attributes.items())
+    attributes = (
+        f"{name}：{value}。" if HAN.search(name) else f"{name}: {value}." for name, value in product.attributes.items()
+    )
     statements = (statement.strip() for statement in (*_STATEMENT.findall(product.description), *attributes))
     return [statement for statement in statements if statement and not is_part_of_a_chart(statement)]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from memory.business.knowledge import subjects_of
+from memory.business.product_text import goods_in
 from nodes.dialogue.commands import Ask, Chat, ChatKind, Command, Drop, Fill, Handoff, Resume, Start, Unclear, When
 from nodes.dialogue.matters import unfinished_task
 from nodes.dialogue.records import Matter
@@ -16,7 +17,7 @@ from nodes.language.details import request_named
 from nodes.language.filling import SlotReader
 from nodes.language.intents.classifier import Guess
 from nodes.language.intents.signals import asks, is_a_question
-from nodes.language.needs import read_measurements
+from nodes.language.needs import read_measurements, read_need
 from nodes.language.references import orders_named
 from nodes.language.slots import match_items, read_reason
 from nodes.language.topics import ACTIONS, CHAT, PARCELS, REQUESTS, Topic
@@ -33,6 +34,7 @@ _GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.
 _GUESSABLE |= {Topic.PRODUCT, Topic.ADVICE, Topic.SIZE}
 # The guess that stands for a topic too fine to be offered.
 _COARSER = dict.fromkeys(PARCELS, Topic.TRACK) | {Topic.RETURN_HOW: Topic.REFUND_PROGRESS, Topic.COMPARE: Topic.PRODUCT}
+_REPORTS = (Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.PAYMENT_TROUBLE, Topic.DELIVERY_WISH)
 # These open a case, so on an unsure reading they only give the status.
 _CHASING = (Topic.CHASE, Topic.NOT_RECEIVED)
 
@@ -70,7 +72,7 @@ class LocalReader:
             return [Fill(slots=self.slots.changes(held, text, None), words=text)]
         if self._changes_the_subject(held, guess, text):
             return None
-        calls_off = self.declines or (guess.is_sure and topic is Topic.WITHDRAW and held.topic != topic)
+        calls_off = self.declines or (_leads(guess) and topic is Topic.WITHDRAW and held.topic != topic)
         awaiting = self.scene.awaiting
         is_an_answer = not calls_off and (
             awaiting not in ("reason", "detail") or self._answers_freely(held, guess, text)
@@ -164,9 +166,13 @@ class LocalReader:
             topic = guess.topic
         if task := self._task_for(guess, text):
             # A remark on a price or a repair is no wish to have something filed.
-            is_a_remark = topic in REQUESTS and not asks(text) and guess.chance_of(topic) < _UNASKED
+            is_filed = any(case.subject == task for case in self.scene.open_requests())
+            is_a_remark = topic in REQUESTS and not (asks(text) or is_filed) and guess.chance_of(topic) < _UNASKED
             is_meant = self._is_likely(guess) and not is_a_remark
             return self._starts(task, guess, text) if is_meant else [self._unclear(guess, text)]
+        if topic in _REPORTS and guess.chance_of(*_REPORTS, *REQUESTS) >= _FILED:
+            # Whether or not a remedy was asked for, the answer to the report offers it.
+            return [self.ask(topic, text, guess)]
         if topic in CHAT or topic in (Topic.WAIT, Topic.STATEMENT):
             return self._chat(guess, text)
         if topic is Topic.UNRELATED or not _leads(guess):
@@ -185,6 +191,8 @@ class LocalReader:
         aspects = read_aspects(text, skill, guess.concepts)
         if about == Topic.POLICY and orders_named(text, self.scene).by != "product":
             slots = Slots()
+        if about == Topic.SIZE and read_need(text).max_price:
+            return self.ask(Topic.ADVICE, text, guess)
         if about == Topic.PRODUCT and not aspects and (follows_up or "variant" in guess.concepts):
             aspects = ["price"]
         if about == Topic.ORDER_DETAILS and {"tracking_number", "carrier", "arrival", "dispatch"} & set(aspects):
@@ -208,7 +216,8 @@ class LocalReader:
             is_new = not subjects_of(text) <= subjects_of(scene.dialogue.rule_asked or "")
             return [self.ask(last, text, guess, follows_up=not is_new)]
         about = Topic.TRACK if last in (*_CHASING, Topic.ORDER_LIST) else last
-        about = Topic.PRODUCT if about in (Topic.ADVICE, Topic.COMPARE) else about
+        if about == Topic.COMPARE or (about == Topic.ADVICE and not goods_in(text)):
+            about = Topic.PRODUCT
         if about not in scene.questions or not scene.skill(about).slots:
             return []
         question = self.ask(about, text, guess, follows_up=True)

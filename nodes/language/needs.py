@@ -16,7 +16,7 @@ _CHILD_YEARS, _BABY_YEARS = 13, 2
 _BUDGET = re.compile(r"(?:预算|价[位格钱]|budget|spend|pay|price)[^\d,;。]{0,10}$")
 _ROUGHLY = re.compile(r"(?:around|about|roughly|大[概约]|~) ?$|^ ?(?:左右|上下|多|ish\b|or so)")
 _SORTS = {
-    "cheapest": re.compile(r"cheapest|least expensive|lowest price|最便宜|最低价|价格?最低|最实惠"),
+    "cheapest": re.compile(r"cheapest|least expensive|lowest price|最便宜|(?:哪.|个)便宜|最低价|价格?最低|最实惠"),
     "dearest": re.compile(r"dearest|most expensive|priciest|最贵|最高端"),
 }
 # What is ruled out ends with its clause, or where the next wish begins.

@@ -24,7 +24,7 @@ from nodes.language.intents.situations import situations_of
 from nodes.language.local import LocalReader
 from nodes.language.own_tasks.matching import OwnTaskReader
 from nodes.language.reasons import ReasonReader
-from nodes.language.references import known_codes, orders_named
+from nodes.language.references import known_codes, names_of_goods, orders_named
 from nodes.language.requests import several_requests
 from nodes.language.slots import order_ids, return_tracking_number
 from nodes.language.statements import asks_own_fact, corrected_facts, facts_to_forget, retractions, stated_facts
@@ -35,7 +35,7 @@ from nodes.model import TurnModel
 _SURE_OF_STAFF = 0.8
 # A hazard needs less, once the message has a word for one: missing it costs more than a false alarm.
 _HAZARD_NAMED = 0.2
-# For an injury that the goods had no part in.
+# For an injury or a fire that the goods had no part in.
 _ONLY_CHAT = 0.6
 LONGEST_EVIDENCE = 200
 
@@ -109,8 +109,9 @@ class Reader:
             return None if is_idle and not orders_named(text, scene).orders else "injury"
         if "danger" in self._classifier.concepts(text) and not (supposes(text) and is_a_question(text)):
             happened = [p for p in phrases_of(text) if "danger" in self._classifier.concepts(p) and not supposes(p)]
-            chances = (self._classifier.guess(one).chance_of(Topic.HAZARD) for one in (text, *happened))
-            if happened and any(chance >= _HAZARD_NAMED for chance in chances):
+            whole, parts = self._classifier.guess(text), map(self._classifier.guess, happened)
+            is_named = any(guess.chance_of(Topic.HAZARD) >= _HAZARD_NAMED for guess in (whole, *parts))
+            if happened and is_named and whole.chance_of(*CHAT) < _ONLY_CHAT:
                 return "hazard"
         return causes.escalation
 
@@ -163,7 +164,8 @@ class Reader:
 
     def _guess(self, text: str, scene: Scene, facts: list[NewFact], causes: Causes) -> Guess:
         match = orders_named(text, scene)
-        situations = situations_of(scene, match.orders if match.by == "product" else [])
+        named = match.orders if match.by == "product" else []
+        situations, goods = situations_of(scene, named), names_of_goods(text, named)
         excluded = [Topic.HUMAN] if causes.refuses_staff or causes.mentions_staff else []
         if read_signals(text).injection:  # Its talk of rules is no question about the shop's.
             return self._classifier.guess(text, situations, excluded=[Topic.HUMAN, Topic.POLICY])
@@ -173,7 +175,7 @@ class Reader:
             apart = self._classifier.guess(rest, situations, excluded=excluded)
             if apart.is_sure and apart.topic.intent not in ("other", "recall", "complaint"):
                 return apart
-        guess = self._classifier.guess(in_known_words(scene.policy, text), situations, excluded=excluded)
+        guess = self._classifier.guess(in_known_words(scene.policy, text), situations, excluded=excluded, goods=goods)
         if facts and not is_a_question(text) and guess.topic in ACTIONS | REQUESTS and not guess.is_sure:
             return Guess(Topic.STATEMENT, 1.0)
         is_only_told = guess.topic.intent in ("complaint", "order_status") or guess.topic in CHAT

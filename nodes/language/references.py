@@ -10,7 +10,7 @@ from nodes.dialogue.records import Matter
 from nodes.dialogue.scene import Scene
 from nodes.language.cues import has_cue, phrases_of, replaces_goods, without_cue
 from nodes.language.slots import OrderMatch, match_items, match_orders, refers_back, refers_to_first
-from nodes.language.slots.mentions import opens_with_goods
+from nodes.language.slots.mentions import find_mentions, opens_with_goods
 from nodes.language.slots.words import plain
 
 _TAIL = re.compile(r"(?<![0-9A-Za-z])[0-9]{4,6}(?![0-9A-Za-z室号房元块.])")
@@ -28,6 +28,12 @@ def orders_named(text: str, scene: Scene, matter: Matter | None = None) -> Order
         if ending := [order for order in scene.orders if ends and order.order_id.endswith(ends)]:
             return OrderMatch(ending, "digits")
     return found
+
+
+def names_of_goods(text: str, orders: list[Order]) -> list[str]:
+    """The words by which the text names these orders' goods."""
+    said = plain(text)
+    return [said[one.start : one.end] for one in find_mentions(said, [ln.title for o in orders for ln in o.lines])]
 
 
 def like_the_selected(text: str, scene: Scene) -> list[Order]:

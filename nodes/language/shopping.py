@@ -18,6 +18,7 @@ from nodes.language.statements import person_meant, usual_size_wanted
 SIZES = (Key.CLOTHING_SIZE, Key.TROUSER_SIZE, Key.SHOE_SIZE)
 _OF_THE_BODY = {Key.HEIGHT: "height", Key.WEIGHT: "weight", Key.AGE: "age", Key.FOOT_LENGTH: "foot length"}
 _UNWANTED = (Key.ALLERGY, Key.DISLIKES, Key.AVOIDED_BRAND)
+_PETS = {"cat": ("猫", "cat ", "kitten"), "dog": ("狗", "犬", "dog", "puppy")}
 _CHILD_YEARS = 13
 LONGEST_QUERY = 300
 
@@ -26,7 +27,7 @@ def read_shopping(matter: Matter, text: str, scene: Scene, stated: Sequence[NewF
     before = matter.shopping or scene.dialogue.shopping or Shopping()
     need, said = read_need(text), read_measurements(text)
     is_new = bool(goods_in(need.query)) and matter.shopping is None
-    about = person_meant(text) or (None if is_new or has_cue("oneself", text) else before.about)
+    about = person_meant(text) or _pet_meant(text, scene) or (None if is_new or has_cue("oneself", text) else before.about)
     facts = facts_about(with_changes(scene.facts, stated), about)
     earlier = before.body if about == before.about and not is_new else Measurements()
     remembered = " ".join(f"{name} {facts[key].value}," for key, name in _OF_THE_BODY.items() if key in facts)
@@ -40,6 +41,12 @@ def read_shopping(matter: Matter, text: str, scene: Scene, stated: Sequence[NewF
     if body.age_years is not None and body.age_years < _CHILD_YEARS and about and not said.age_years:
         need = need.model_copy(update={"query": f"{need.query}, kids"})
     return Shopping(about=about, body=body, need=need, remembered=_in_view_of(need, facts))
+
+
+def _pet_meant(text: str, scene: Scene) -> str | None:
+    """Cat food is for the cat."""
+    known = {fact.about for fact in scene.facts}
+    return next((pet for pet, names in _PETS.items() if pet in known and any(name in fold(text) for name in names)), None)
 
 
 def _refined(need: Need, text: str, before: Shopping, scene: Scene) -> Need | None:

@@ -25,8 +25,10 @@ _GROUPS = np.array([topic if topic in _APART else topic.intent for topic in _TOP
 _ALIKE = (_GROUPS[:, None] == _GROUPS).astype(np.float32)
 _SURE = 0.6
 _SHARPNESS = 4.0  # turns the machine's margins into log odds
-_MEANING_WEIGHT = 1.8
-_NO_TOPIC_MARGIN = -0.45  # the best of poor fits is still a poor fit
+# The shares of the two halves when both are asked, chosen on examples that were held out.
+_GRAMS_WEIGHT, _MEANING_WEIGHT = 0.8, 0.5
+# The score of "none of these", by the n-grams alone and by both halves: the best of poor fits is still a poor fit.
+_NO_TOPIC, _NO_TOPIC_BY_BOTH = -2.2, -3.8
 _CONFIDENT = 0.9  # from here on the embedding seldom changes the answer, so it is not computed
 _CONFIDENT_OF_A_PLEASANTRY = 0.7
 _PLEASANTRIES = (Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.SMALL_TALK)
@@ -120,21 +122,28 @@ class Classifier:
         return _features(self._grams(), text).concepts
 
     def guess(
-        self, text: str, situations: Collection[str] = (), *, excluded: Collection[Topic] = (), embed: bool = True
+        self,
+        text: str,
+        situations: Collection[str] = (),
+        *,
+        excluded: Collection[Topic] = (),
+        embed: bool = True,
+        goods: Collection[str] = (),
     ) -> Guess:
+        """`goods` are words that are known to name the customer's goods, and so say nothing of the topic."""
         grams = self._grams()
-        features = _features(grams, text)
+        features = grams.featurize(text, goods) if goods else _features(grams, text)
         scores = _SHARPNESS * grams.scores(features, situations) - _penalties(features.concepts)
         for topic in (*excluded, *impossible_in(situations)):
             scores[_TOPICS.index(topic)] = -np.inf
-        guess = _best(scores, _SHARPNESS)
+        guess = _best(scores, _NO_TOPIC)
         guess = replace(guess, confidence=guess.confidence * min(grams.familiarity(features) / _FAMILIAR, 1))
         enough = _CONFIDENT_OF_A_PLEASANTRY if guess.topic in _PLEASANTRIES and not situations else _CONFIDENT
         if embed and self._meaning is not None and guess.confidence < enough:
             vectors = self._embedder.embed([text])
             if vectors is not None:
-                scores = scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0], situations)
-                guess = _best(scores, _SHARPNESS + _MEANING_WEIGHT)
+                scores = _GRAMS_WEIGHT * scores + _MEANING_WEIGHT * self._meaning.scores(vectors[0], situations)
+                guess = _best(scores, _NO_TOPIC_BY_BOTH)
         return replace(guess, concepts=features.concepts)
 
     def _can_embed(self) -> bool:
@@ -164,11 +173,11 @@ def _penalties(concepts: frozenset[str]) -> Scores:
     return np.array(penalties, dtype=np.float32)
 
 
-def _best(scores: Scores, scale: float) -> Guess:
+def _best(scores: Scores, no_topic: float) -> Guess:
     odds = np.exp(scores - scores.max())
     pooled = _ALIKE @ odds
     best = int(np.where(_ALIKE[pooled.argmax()], odds, 0).argmax())  # the likeliest topic of the likeliest intent
-    none_fits = np.exp(scale * _NO_TOPIC_MARGIN - scores.max())
+    none_fits = np.exp(no_topic - scores.max())
     total = odds.sum() + none_fits
     return Guess(
         _TOPICS[best], float(pooled[best] / total), chances=dict(zip(_TOPICS, (odds / total).tolist(), strict=True))

@@ -16,7 +16,7 @@ LANGUAGES: tuple[Language, ...] = ("zh", "en")
 
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _SLOT = re.compile(r"\{(\w+)\}")
-_EMBEDDED_WORDINGS = 5  # further wordings of a template add little meaning, and cost time
+_EMBEDDED_WORDINGS = 3  # further wordings of a template add little meaning, and cost time
 _WRAPPED_SHARE = 0.3
 _SITUATED_SHARE = 0.6
 _SOCIAL = {Topic.GREETING, Topic.THANKS, Topic.GOODBYE, Topic.ACKNOWLEDGE}

@@ -26,6 +26,7 @@ _BREAKS = frozenset(",.!;。、\n ")
 _BREAK = ","
 # What is bought and where it goes say nothing of the topic, so each is read as one word.
 _GOODS = "goods"
+_ANY_GOODS = ("台灯", "lamp")
 _STREET = "streetaddress"
 _EDGE = 200  # a long message says what it wants at its start or its end
 _SHORTEST_TYPO = 5
@@ -69,8 +70,10 @@ class Featurizer:
         self._known = frozenset(words)
         self._concepts, self._prefixes = _lexicon()
 
-    def __call__(self, text: str) -> Features:
+    def __call__(self, text: str, goods: Iterable[str] = ()) -> Features:
         plain = _plain(text)
+        for name in goods:
+            plain = plain.replace(name, _ANY_GOODS[name.isascii()])
         tokens, concepts = self._find_concepts([self._respell(_shape(token)) for token in _TOKEN.findall(plain)])
         form = "asking" if RULES["question"].search(plain) else "telling"
         mentions = (name for name in _MERE_MENTIONS if _MENTIONS[name].search(plain))

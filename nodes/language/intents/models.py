@@ -29,9 +29,7 @@ _SOURCES = (
 )
 _BATCH = 32
 _UNSEEN_SQUARE = 2.0
-_NEIGHBOURHOOD = 20  # the higher, the nearer an example must be to count
-_VOTE_WEIGHT = 0.25
-_NO_VOTE = 1e-9
+_NO_CHANCE = 1e-7
 
 
 class EmbedderUnavailableError(Exception):
@@ -78,16 +76,15 @@ class MeaningModel:
             lambda model: _train_meaning(model, embedder, folder / f"known-{space}.npz"),
         )
         with np.load(path) as arrays:
+            self._by_meaning, self._by_situation = arrays["by_meaning"], arrays["by_situation"]
             self._weights, self._bias = arrays["weights"], arrays["bias"]
-            self._vectors, self._labels, self._only_in = arrays["vectors"], arrays["labels"], arrays["only_in"]
 
     def scores(self, vector: NDArray[np.float32], situations: Collection[str]) -> Scores:
-        """Linear margins, and a vote of the nearest examples, which suits scattered topics such as small talk."""
-        blocks = [0, *(SITUATIONS.index(situation) + 1 for situation in situations)]
-        nearness = np.exp(_NEIGHBOURHOOD * (self._vectors @ vector - 1)) * np.isin(self._only_in, blocks)
-        votes = np.log(np.bincount(self._labels, nearness, len(Topic)) + _NO_VOTE).astype(np.float32)
-        margins = sum(vector @ self._weights[block] for block in blocks) + self._bias
-        scores: Scores = margins + _VOTE_WEIGHT * (votes - votes.max())
+        """The log of each topic's chance. An example has one situation, so several are asked about in turn."""
+        places = [SITUATIONS.index(situation) + 1 for situation in situations] or [0]
+        logits = np.maximum(vector @ self._by_meaning + self._by_situation[places], 0) @ self._weights + self._bias
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        scores: Scores = np.log((odds / odds.sum(axis=1, keepdims=True)).mean(axis=0) + _NO_CHANCE)
         return scores
 
 
@@ -137,7 +134,6 @@ def _train_meaning(model: Path, embedder: Embedder, known: Path) -> None:
         vectors=np.array([embedded[example.text] for example in examples], dtype=np.float32),
         labels=[list(Topic).index(example.topic) for example in examples],
         situations=[SITUATIONS.index(example.situation) + 1 if example.situation else 0 for example in examples],
-        situated=[example.is_situated for example in examples],
     )
     _train(model, vectors)
 

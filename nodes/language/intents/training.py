@@ -26,6 +26,8 @@ _CONCEPT_EMPHASIS = 1.3
 _SITUATION_EMPHASIS = 0.8
 _COMMON_CHARACTERS = range(0x4E00, 0x9FA6)
 _BIAS_INPUT = 0.3  # a small constant input, so that the bias learns no faster than a feature
+_HIDDEN, _EPOCHS, _BATCH, _WARM_UP = 512, 14, 256, 30
+_RATE, _DECAY, _DROPPED, _SITUATION_INPUT = 4e-3, 0.1, 0.2, 5.0
 
 
 def fit_grams() -> Arrays:
@@ -73,23 +75,39 @@ def fit_grams() -> Arrays:
     }
 
 
-def fit_meaning(
-    vectors: NDArray[np.float32], labels: NDArray[np.int64], situations: NDArray[np.int64], situated: NDArray[np.bool_]
-) -> Arrays:
-    """Weights for the examples' embeddings, and the embeddings themselves for finding neighbours.
+def fit_meaning(vectors: NDArray[np.float32], labels: NDArray[np.int64], situations: NDArray[np.int64]) -> Arrays:
+    """A network with one hidden layer, over an example's embedding and its situation, whose numbers start at 1.
 
-    The weights are a block for any message, and then one for each situation, whose numbers start at 1.
+    It is fitted by AdamW, with some of the inputs dropped at each step.
     """
-    size = vectors.shape[1]
-    blocks = [np.r_[:size, place * size : (place + 1) * size] for place in range(len(SITUATIONS) + 1)]
-    rows: list[Row] = [
-        (blocks[place], np.r_[vector, _SITUATION_EMPHASIS * vector]) if place else (slice(size), vector)
-        for vector, place in zip(vectors, situations, strict=True)
-    ]
-    weights, bias = _fit(rows, labels.tolist(), size * len(blocks), passes=10)
-    weights = weights.reshape(len(blocks), size, -1)
-    weights[1:] *= _SITUATION_EMPHASIS
-    return {"weights": weights, "bias": bias, "vectors": vectors, "labels": labels, "only_in": situations * situated}
+    chance, mean, spread = np.random.default_rng(0), vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
+    marks = _SITUATION_INPUT * np.eye(len(SITUATIONS) + 1, dtype=np.float32)
+    inputs = np.c_[(vectors - mean) / spread, marks[situations]]
+    targets = np.eye(len(Topic), dtype=np.float32)[labels]
+    first = chance.standard_normal((inputs.shape[1], _HIDDEN), np.float32) / inputs.shape[1] ** 0.5
+    layers = [first, *(np.zeros(shape, np.float32) for shape in (_HIDDEN, (_HIDDEN, len(Topic)), len(Topic)))]
+    moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in layers]
+    steps = len(inputs) // _BATCH + 1
+    batches = [batch for _ in range(_EPOCHS) for batch in np.array_split(chance.permutation(len(inputs)), steps)]
+    for step, batch in enumerate(batches, 1):
+        seen = inputs[batch] * (chance.random((len(batch), inputs.shape[1]), np.float32) > _DROPPED) / (1 - _DROPPED)
+        hidden = np.maximum(seen @ layers[0] + layers[1], 0)
+        odds = np.exp((logits := hidden @ layers[2] + layers[3]) - logits.max(axis=1, keepdims=True))
+        error = (odds / odds.sum(axis=1, keepdims=True) - targets[batch]) / len(batch)
+        back = (error @ layers[2].T) * (hidden > 0)
+        rate = _RATE * (1 - step / len(batches)) * min(1, step / _WARM_UP)
+        slopes = seen.T @ back, back.sum(axis=0), hidden.T @ error, error.sum(axis=0)
+        for layer, slope, (drift, size) in zip(layers, slopes, moments, strict=True):
+            drift += 0.1 * (slope - drift)
+            size += 0.01 * (slope * slope - size)
+            layer -= rate * (drift / (np.sqrt(size) + 1e-7) + _DECAY * layer)
+    by_meaning = first[: len(mean)] / spread[:, None]
+    return {
+        "by_meaning": by_meaning,
+        "by_situation": _SITUATION_INPUT * first[len(mean) :] + layers[1] - mean @ by_meaning,
+        "weights": layers[2],
+        "bias": layers[3],
+    }
 
 
 def _fit(
