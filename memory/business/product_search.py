@@ -1,5 +1,6 @@
 """Finding the products that suit a need. The database gives a shortlist, and each variant on it is judged here."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from memory.business.catalogue import in_shelf_order
 from memory.business.listings import variants_by_family
 from memory.business.product_query import Point, Query, read_query
-from memory.business.product_terms import EDITIONS, Terms, terms_of
+from memory.business.product_terms import EDITIONS, Terms, ends_its_name, terms_of
 from memory.business.records import Product
 from memory.business.shortlist import Limits, Meaning, shortlist
 from memory.db.database import Connection
@@ -20,6 +21,7 @@ from memory.text.halfvec import to_halfvec
 from memory.text.quantities import Quantity
 from memory.text.thesaurus import audiences
 
+_CLAUSES = re.compile(r"[,.;，。；]|(?<=[\u3400-\u9fff]) ")
 _SPARE = 15
 # The cosines at which meaning counts for nothing, vouches for a product that shares a word, and vouches alone.
 _NEUTRAL, _NEAR, _SURE = 0.3, 0.4, 0.48
@@ -82,6 +84,32 @@ def find_products(
     With `sold_out`, variants that are out of stock count too.
     """
     query = read_query(need.query, need.attributes, need.ruled_out, need.brand, need.category)
+
+    def search(query: Query) -> list[Match]:
+        return _search(conn, embedder, need, query, k, among, sold_out)
+
+    if (matches := search(query)) or not any(point.role in ("word", "character") for point in query.points):
+        return matches
+    if query.kinds:
+        # The goods that we know a name for may only describe others that we don't: 手机能控制的喂食器.
+        rest = query._replace(kinds=frozenset(), points=[point for point in query.points if point.role != "kind"])
+        return [match for match in search(rest) if ends_its_name(need.query, match.product)]
+    # A story's words drown the wish that it ends with.
+    *story, wish = _CLAUSES.split(need.query.strip(" ,.?!。？！"))
+    closing = read_query(wish, need.attributes, need.ruled_out, need.brand, need.category)
+    is_a_wish = any(point.role in ("word", "character") for point in closing.points)
+    return [match for match in search(closing) if match.why] if story and is_a_wish else []
+
+
+def _search(
+    conn: Connection,
+    embedder: Embedder,
+    need: Need,
+    query: Query,
+    k: int,
+    among: Collection[str] | None,
+    sold_out: bool,
+) -> list[Match]:
     budget = need.min_price, need.max_price
     if k < 1 or not (query.points or query.required or among or any(budget)):
         return []

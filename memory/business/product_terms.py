@@ -20,6 +20,8 @@ _ANSWERED_NO = re.compile(r"(.+): ?(?:否|无|没有|不[支含可][持以]?|no|
 # "Not for those with a nut allergy" says that there are nuts.
 _WARNING = re.compile(r"allerg|过敏")
 _CODE = re.compile(r"\b[a-z]+\d[a-z\d]*")
+_HAN_RUN = re.compile(r"[\u3400-\u9fff]{2,}")
+_LATIN_WORD = re.compile(r"\b[a-z]{3,}\b")
 _LETTERS_OR_DIGITS = re.compile(r"[a-z]+|\d+")
 
 
@@ -75,6 +77,14 @@ def kinds_named(said: Sequence[Piece]) -> list[Piece]:
         elif piece.text == "的" or piece.role == "character":
             describes = piece.text == "的"
     return kinds + phrase
+
+
+def ends_its_name(text: str, product: Product) -> bool:
+    """Whether the text has the last words of the product's name, which say what it is even if no list knows them."""
+    title, said = fold(product.title), fold(text)
+    if chinese := _HAN_RUN.findall(title):
+        return chinese[0][-3:] in said
+    return any(re.search(rf"\b{re.escape(name)}", said) for name in [" ".join(_LATIN_WORD.findall(title)[-2:])] if name)
 
 
 def volume_term(amount: Quantity) -> str:

@@ -1,6 +1,7 @@
 """Price, stock and features of products that the customer names or was just shown, from the catalogue."""
 
 from memory.business.catalogue import some_titles
+from memory.business.knowledge import subjects_of
 from memory.business.product_text import statements_on, summary
 from memory.business.records import Product
 from memory.business.size_charts import in_size
@@ -115,7 +116,8 @@ def _features(turn: Turn, question: Matter, families: list[list[Product]]) -> bo
     is_covered = any(said) or "overview" in question.aspects
     if has_spoken and not is_covered:
         return True
-    if not is_covered and quote_documents(turn, question.text, products=[product.title for product in products]):
+    titles = [product.title for product in products]
+    if not is_covered and (quote_documents(turn, question.text, products=titles) or _quote_a_rule(turn, question)):
         return False
     for product, statements in zip(products, said, strict=True):
         if about := ("overview" not in question.aspects and statements) or summary(product, voice.language):
@@ -128,6 +130,11 @@ def _features(turn: Turn, question: Matter, families: list[list[Product]]) -> bo
         turn.say("product.not_described")
         turn.draft.unanswered = True
     return True
+
+
+def _quote_a_rule(turn: Turn, question: Matter) -> bool:
+    """A question on a product may be about the shop's rules, such as its promotions."""
+    return bool(subjects_of(question.text)) and quote_documents(turn, question.text)
 
 
 KINDS = [

@@ -54,6 +54,8 @@ def unheard_news(turn: Turn) -> list[str]:
                     heard(turn, case)
             _heard_outcome(turn, action)
     for case in turn.rows.cases:
+        if case.subject == "restock" and turn.scene.arrival.interrupted and not turn.returning:
+            heard(turn, case)  # Its notice stands just above.
         if len(news) < MOST_NEWS and _is_news(turn, case) and (text := _news_of(turn, case)):
             news.append(text)
             heard(turn, case)

@@ -266,7 +266,12 @@ class _Decision:
 
     def _unclear(self, command: Unclear) -> None:
         scene, matter = self.scene, self.scene.dialogue.question or self.scene.dialogue.task
-        if matter and scene.asked.awaiting and not command.is_question and (scene.proposal or not scene.asked.in_passing):
+        if (
+            matter
+            and scene.asked.awaiting
+            and not command.is_question
+            and (scene.proposal or not scene.asked.in_passing)
+        ):
             # What was not understood may have been a no, so after it a bare "ok" is not enough.
             self.plan.notes += ["task.not_a_yes"] if scene.proposal else []
             self.plan.reminds = scene.proposal is not None

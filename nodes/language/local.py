@@ -68,6 +68,10 @@ class LocalReader:
         topic, is_parked = guess.topic, held is self.scene.dialogue.parked
         if guess.is_sure and topic in (Topic.TERMS, Topic.DONT_KNOW) and not is_parked:
             return [Fill(words=text) if topic is Topic.TERMS else Unclear(words=text)]
+        if self.scene.awaiting == "order" and held.topic in ACTIONS and has_cue("every_order", text):
+            named = [order.order_id for order in orders_named(text, self.scene, held).orders]
+            each = (self.slots.opening(held.topic, held.text, order_id=order_id) for order_id in named or held.listed)
+            return [Start(task=held.topic, slots=slots, words=held.text) for slots in each]
         if held.topic == Topic.SIZE and read_measurements(text).known():
             return [Fill(slots=self.slots.changes(held, text, None), words=text)]
         if self._changes_the_subject(held, guess, text):
@@ -170,6 +174,8 @@ class LocalReader:
             is_a_remark = topic in REQUESTS and not (asks(text) or is_filed) and guess.chance_of(topic) < _UNASKED
             is_meant = self._is_likely(guess) and not is_a_remark
             return self._starts(task, guess, text) if is_meant else [self._unclear(guess, text)]
+        if (topic in CHAT or not _leads(guess)) and (sibling := self._another_model(guess, text)):
+            return [sibling]
         if topic in _REPORTS and guess.chance_of(*_REPORTS, *REQUESTS) >= _FILED:
             # Whether or not a remedy was asked for, the answer to the report offers it.
             return [self.ask(topic, text, guess)]
@@ -222,6 +228,17 @@ class LocalReader:
             return []
         question = self.ask(about, text, guess, follows_up=True)
         return [question] if isinstance(question, Ask) and question.slots.given() else []
+
+    def _another_model(self, guess: Guess, text: str) -> Command | None:
+        """The question in a message that is little more than the model number of a product like the one shown."""
+        dialogue = self.scene.dialogue
+        if self.scene.skill(dialogue.last_topic or "").intent != "product_question" or not any(map(str.isdigit, text)):
+            return None
+        question = self.ask(Topic.PRODUCT, text, guess, follows_up=True)
+        is_another = (
+            isinstance(question, Ask) and question.slots.skus and dialogue.product_sku not in question.slots.skus
+        )
+        return question if is_another else None
 
     def _task_for(self, guess: Guess, text: str) -> str | None:
         if guess.topic is Topic.SERVICE_REQUEST:
@@ -281,7 +298,7 @@ class LocalReader:
     def _estimates(self, guess: Guess, text: str) -> list[Command]:
         tasks = [task for task in ("refund", "exchange", "cancel") if any(task in name for name in guess.concepts)]
         if not (self.scene.dialogue.selected_order or orders_named(text, self.scene).orders):
-            return [self.ask(Topic.POLICY, text, guess)]
+            return [self.ask(Topic.PRODUCT if self.scene.dialogue.shown else Topic.POLICY, text, guess)]
         return [Start(task=t, slots=self.slots.opening(t, text), when="if", words=text) for t in tasks or ["refund"]]
 
     def _chat(self, guess: Guess, text: str) -> list[Command]:

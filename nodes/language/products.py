@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from memory.business.product_search import Need
-from memory.business.product_text import best_named, goods_in, is_named_by
+from memory.business.product_text import best_named, goods_in, is_named_by, named_by_a_word
 from memory.business.records import Product
 from memory.business.size_charts import size_of
 from nodes.dialogue.records import Matter
@@ -37,7 +37,10 @@ def read_products(matter: Matter, text: str, scene: Scene) -> None:
 
 def _named(matter: Matter, text: str, shown: list[Product], catalogue: Catalogue) -> list[Product]:
     """The products that the text names: by their kind, or by a model or brand like that of those shown."""
-    named = match_products(text, catalogue.products_like(name_variants(text)))
+    candidates = catalogue.products_like(name_variants(text))
+    named = match_products(text, candidates)
+    if matter.topic == "compare" or not (named or shown):
+        named += [product for product in named_by_a_word(text, candidates) if product not in named]
     if not named and shown:
         alike = catalogue.products_like(name_variants(" ".join([text, *goods_in(shown[0].title)])))
         kinds = set(goods_in(shown[0].title))

@@ -6,6 +6,7 @@ from pathlib import Path
 from memory.business.tickets import Cause
 from memory.customer.facts import Key, NewFact
 from memory.text.embeddings import Embedder
+from memory.text.entities import find_entities
 from memory.text.normalize import fold
 from nodes.dialogue.commands import Ask, Command, Fill, Handoff, LeaveQueue, Reading, Remember, Start, Unclear
 from nodes.dialogue.scene import Scene
@@ -179,16 +180,19 @@ class Reader:
         if facts and not is_a_question(text) and guess.topic in ACTIONS | REQUESTS and not guess.is_sure:
             return Guess(Topic.STATEMENT, 1.0)
         is_only_told = guess.topic.intent in ("complaint", "order_status") or guess.topic in CHAT
-        if (is_only_told or not guess.is_sure) and (asked := request_in_a_story(text, self._classifier, situations)):
-            is_a_remedy = asked.topic in ACTIONS | REQUESTS and guess.topic not in REQUESTS
-            only_asks = asked.topic in REQUESTS and is_a_question(phrases_of(text)[-1])
-            if (
-                asked.topic not in excluded
-                and not only_asks
-                and (is_a_remedy or not guess.is_sure or guess.topic in CHAT)
-            ):
-                return replace(asked, confidence=max(asked.confidence, guess.confidence), concepts=guess.concepts)
+        asked = request_in_a_story(text, self._classifier, situations) if is_only_told or not guess.is_sure else None
+        if asked and asked.topic not in excluded and _outweighs(asked, guess, text):
+            return replace(asked, confidence=max(asked.confidence, guess.confidence), concepts=guess.concepts)
         return guess
+
+
+def _outweighs(clause: Guess, whole: Guess, text: str) -> bool:
+    """Whether what one clause asks for is a better reading than that of the whole message."""
+    if clause.topic in REQUESTS and is_a_question(phrases_of(text)[-1]):
+        return False
+    if clause.topic in ACTIONS | REQUESTS and whole.topic not in REQUESTS:
+        return True
+    return clause.topic.intent != whole.topic.intent and (not whole.is_sure or whole.topic in CHAT)
 
 
 def mood_of(text: str) -> NewFact | None:
@@ -202,7 +206,8 @@ def mood_of(text: str) -> NewFact | None:
 def typed_order_ids(text: str, scene: Scene) -> list[str]:
     """What looks like an order id and is none of the scene's."""
     unknown = orders_named(text, scene).unknown_id if order_ids(text) else None
-    return [unknown] if unknown else []
+    is_private = unknown and any(unknown in entity.text for entity in find_entities(text))
+    return [unknown] if unknown and not is_private else []
 
 
 def _remembered(text: str, scene: Scene) -> list[Remember]:

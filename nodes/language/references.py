@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from memory.business.product_terms import ends_its_name
 from memory.business.records import Order
 from memory.text.addresses import city_of
 from memory.text.normalize import HAN, fold
@@ -92,7 +93,11 @@ def take_order(matter: Matter, text: str, scene: Scene, awaiting: str | None, *,
 
 def _is_about_other_goods(text: str, scene: Scene) -> bool:
     """The message opens with goods that match no order. With an order in hand, they may be a part or a companion."""
-    return scene.dialogue.selected_order is None and opens_with_goods(plain(text))
+    if scene.dialogue.selected_order is not None:
+        return False
+    opening = next(iter(phrases_of(text)), "")
+    on_sale = scene.catalogue.products_like(opening) if scene.catalogue and scene.orders else []
+    return opens_with_goods(plain(text)) or any(ends_its_name(opening, product) for product in on_sale)
 
 
 def _pointed_back_at(text: str, scene: Scene, matter: Matter) -> str | None:

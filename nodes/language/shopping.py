@@ -27,7 +27,9 @@ def read_shopping(matter: Matter, text: str, scene: Scene, stated: Sequence[NewF
     before = matter.shopping or scene.dialogue.shopping or Shopping()
     need, said = read_need(text), read_measurements(text)
     is_new = bool(goods_in(need.query)) and matter.shopping is None
-    about = person_meant(text) or _pet_meant(text, scene) or (None if is_new or has_cue("oneself", text) else before.about)
+    about = (
+        person_meant(text) or _pet_meant(text, scene) or (None if is_new or has_cue("oneself", text) else before.about)
+    )
     facts = facts_about(with_changes(scene.facts, stated), about)
     earlier = before.body if about == before.about and not is_new else Measurements()
     remembered = " ".join(f"{name} {facts[key].value}," for key, name in _OF_THE_BODY.items() if key in facts)
@@ -46,7 +48,9 @@ def read_shopping(matter: Matter, text: str, scene: Scene, stated: Sequence[NewF
 def _pet_meant(text: str, scene: Scene) -> str | None:
     """Cat food is for the cat."""
     known = {fact.about for fact in scene.facts}
-    return next((pet for pet, names in _PETS.items() if pet in known and any(name in fold(text) for name in names)), None)
+    return next(
+        (pet for pet, names in _PETS.items() if pet in known and any(name in fold(text) for name in names)), None
+    )
 
 
 def _refined(need: Need, text: str, before: Shopping, scene: Scene) -> Need | None:

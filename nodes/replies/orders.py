@@ -28,6 +28,8 @@ def order_row(voice: Voice, order: Order) -> str:
     about = [
         f"order {order.order_id}: {_STATES.get(order.status, order.status)}",
         *(f"{name} {voice.clock.day_of(moment)}" for name, moment in days.items() if moment),
+        *(f"{line.unshipped} of {line.title} not shipped yet" for line in order.lines if line.unshipped),
+        *([f"latest tracking: {event.text}"] if (event := order.latest_event) else []),
         f"paid {voice.money(order.total_paid, order.currency)}",
         *([f"to {mask_address(order.address)}"] if order.address else []),
         *([f"{order.carrier or ''} tracking {order.tracking_number}"] if order.tracking_number else []),
@@ -61,12 +63,15 @@ def order_list(voice: Voice, choices: list[Choice]) -> str:
 
 def order_status(voice: Voice, order: Order) -> str:
     goods, event = brief_goods(voice, order), order.latest_event
+    unsent = [line.model_copy(update={"quantity": line.unshipped}) for line in order.lines if line.unshipped]
     if order.status == "delivered" and order.delivered_at:
         said = [voice("status.delivered_on", goods=goods, order=order.order_id, day=voice.day(order.delivered_at))]
     else:
         said = [voice(f"status.{order.status}", goods=goods, order=order.order_id)]
     if order.status not in ("shipped", "delivered"):
         return said[0]
+    if unsent:
+        said = [voice("status.partly_shipped", order=order.order_id, goods=voice.goods(unsent))]
     said.append(tracking_text(voice, order))
     if event:
         text = mask(event.text, keep=[order.order_id, order.tracking_number or order.order_id]).rstrip("。. ")

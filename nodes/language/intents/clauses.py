@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from memory.text.patterns import aligned
-from nodes.language.intents.classifier import Classifier, Guess
+from nodes.language.intents.classifier import Classifier, Guess, names
 from nodes.language.intents.signals import RULES, asks, only_wants_money, plain, supposes
 from nodes.language.topics import ACTIONS, Topic
 
@@ -51,7 +51,12 @@ def request_in_a_story(text: str, classifier: Classifier, situations: Collection
     for before, clause in reversed(list(pairwise([None, *clauses]))[-_MOST_CLAUSES:] if len(clauses) > 1 else []):
         said = _PUNCTUATION.sub("", clause.text) if clause else ""
         demands = clause is clauses[-1] and len(clauses) >= _SHORTEST_STORY and RULES["demand"].search(plain(said))
-        if not clause or not (demands or asks(clause.text)) or any(supposes(c.text) for c in (before, clause) if c):
+        names_a_remedy = clause is clauses[-1] and any(names(task, classifier.concepts(said)) for task in ACTIONS)
+        if (
+            not clause
+            or not (demands or names_a_remedy or asks(clause.text))
+            or any(supposes(c.text) for c in (before, clause) if c)
+        ):
             continue
         guess = classifier.guess(said if demands else clause.text, situations, embed=not demands)
         if guess.topic in ACTIONS if demands else guess.confidence >= _CLEAR_UNJOINED and guess.topic.intent != "other":
