@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nodes.answers.kinds import AnswerKind, Excerpt
-from nodes.answers.showing import MOST_PRODUCTS
+from nodes.answers.showing import MOST_PRODUCTS, families_of, warn_of_allergies
 from nodes.dialogue.records import Matter
 from nodes.turn import Turn
 
@@ -22,6 +22,9 @@ def answer_by_model(turn: Turn, questions: Sequence[tuple[Matter, AnswerKind]]) 
         return []
     turn.say_text(answer.text)
     _cite(turn, [excerpts[place] for place in answer.cited] or [excerpt for excerpt in excerpts if excerpt.is_best])
+    for question in asked:
+        if question.shopping:
+            warn_of_allergies(turn, question, families_of(turn, question))
     return asked
 
 

@@ -165,7 +165,7 @@ class _Ground:
         slots.subject, slots.fact_keys = self._subject(given.subject, topic), given.keys[:MOST_COMMANDS]
         if "product" in scene.skill(topic).slots:
             about = Matter(topic=topic, started_at=scene.now, skus=held.skus if held else [])
-            read_products(about, given.product or given.query, scene)
+            read_products(about, given.product or given.query or self.text, scene)
             slots.skus, slots.order_id, slots.not_found = about.skus, None, about.not_found
         if scene.skill(topic).intent == "product_question" and topic not in scene.tasks:
             about = Matter(topic=topic, started_at=scene.now, shopping=held.shopping if held else None)

@@ -74,7 +74,9 @@ class Reader:
         if model and not scene.is_held:
             proposed = model.understand(text, scene_lines(text, scene), ModelReading)
             if proposed and (commands := grounded(proposed, text, scene)):
-                return Reading(by="model", commands=commands)
+                # A plain statement is kept even if the model attended only to the request beside it.
+                stated = [] if any(isinstance(one, Remember) for one in commands) else _remembered(text, scene)
+                return Reading(by="model", commands=[*stated, *commands])
         own = OwnTaskReader(
             scene, self._embedder, lambda part: self._local(part, scene, Verdict("unclear", part), causes)
         )
