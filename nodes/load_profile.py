@@ -10,6 +10,7 @@ from nodes.books import GUEST_PREFIX, Books
 from nodes.dialogue.records import FLEETING, Asked, Dialogue
 from nodes.dialogue.scene import Arrival, Scene
 from nodes.language.detect import language_of
+from nodes.language.own_tasks.matching import language_of_a_task
 from nodes.replies.facts import masked_value
 from nodes.state import State
 from nodes.turn import Turn
@@ -28,7 +29,9 @@ def load_profile(state: State, turn: Turn) -> State:
     session = rows.session
     turn.now, turn.pins = services.clock.now(), session.pins
     turn.dialogue = Dialogue.model_validate(session.dialogue)
-    language = _language(turn.message.text, session, turn.dialogue.asked) or services.policy.shop.language
+    text = turn.message.text
+    language = _language(text, session, turn.dialogue.asked) or language_of_a_task(text, services.tasks.values())
+    language = language or services.policy.shop.language
     turn.loaded = Books(services, rows, services.replies.voice(language, services.clock, session.turns), are_current)
     turn.proposal = next((action for action in rows.actions if action.status == "proposed"), None)
     idle = turn.now - session.updated_at > services.task_lifetime

@@ -90,7 +90,8 @@ def customer(open_customer):
 
 
 def test_it_asks_corrects_digresses_proposes_and_runs_once(customer, runs):
-    reply = customer.say("pause my subscription")
+    reply = customer.say("pause subscription")
+    assert "which plan to pause" in reply.answer
     assert (reply.awaiting, [choice.message for choice in reply.choices]) == ("detail", ["tea", "coffee"])
     reply = customer.say("the coffee one", "twenty weeks")
     assert (reply.awaiting, "at most 12" in reply.answer) == ("detail", True)
@@ -110,9 +111,9 @@ def test_it_asks_corrects_digresses_proposes_and_runs_once(customer, runs):
 
 
 def test_it_is_asked_and_answered_in_chinese(customer, runs):
-    assert "套餐" in customer.say("帮我暂停一下订阅").answer
+    assert "套餐" in customer.say("别取消，帮我暂停一下订阅").answer
     assert "周数：2" in customer.say("咖啡", "三周", "改成两个星期吧").answer
-    customer.say("确认")
+    assert customer.say("确认").answer == "All {done}."
     assert [slots for slots, _ in runs] == [Pause(plan="coffee", weeks=2)]
 
 
@@ -121,7 +122,9 @@ def test_only_a_clear_yes_runs_it(customer, runs):
         customer.say(WHOLE, reply)
         customer.comes_back()
     assert customer.say(WHOLE, "yes, for 5 weeks").pending_action["details"]["weeks"] == 5
-    assert (customer.say("don't pause it").pending_action, runs) == (None, [])
+    for no in ("don't pause it", "cancel"):
+        reply = customer.say(WHOLE, no)
+        assert (reply.pending_action, "leave things as they are" in reply.answer, runs) == (None, True, [])
 
 
 def test_every_type_of_field_is_collected_and_validators_speak(customer, runs):
@@ -235,6 +238,8 @@ def test_it_is_started_only_by_a_request_for_it(request, scene, embeds):
             "I'm not home in May, please suspend my membership",
             "where is my order? Also pause my subscription",
             "订阅能不能帮我停一阵子",
+            "don't cancel my subscription, just pause it",
+            "pause my subscription, I don't need coffee for 3 weeks",
         ],
         "guessed": ["how long can I pause my subscription for?", "I paused my subscription once", "订阅可以暂停吗"],
         False: [
@@ -246,7 +251,9 @@ def test_it_is_started_only_by_a_request_for_it(request, scene, embeds):
         ],
     }
     assert [(text, taken(text)) for how, texts in expected.items() for text in texts if taken(text) != how] == []
-    assert "started" not in map(taken, ("cancel my subscription", "resume my tea plan", "我不想暂停订阅", "恢复订阅"))
+    assert "started" not in map(
+        taken, ("cancel my subscription", "resume my tea plan", "我不想暂停订阅", "恢复订阅", "暂停发货")
+    )
 
 
 @pytest.mark.parametrize(
