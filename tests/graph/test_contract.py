@@ -1,9 +1,11 @@
 import asyncio
 import json
+import threading
 
 import pytest
 from langchain_core.messages import HumanMessage
 from langgraph.types import Command
+from psycopg import Cursor
 from psycopg.errors import CheckViolation
 
 from memory.db.database import connect
@@ -105,6 +107,18 @@ def test_text_blocks_stay_apart(thread):
     assert thread.questions == ["order 123\n456\nwhere is it"]
 
 
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "image", "url": "https://photos.invalid/1.jpg"},
+        {"type": "file", "base64": "JVBERg==", "mime_type": "x"},
+    ],
+)
+def test_the_reply_says_that_a_link_or_a_file_was_not_read(thread, block):
+    assert "打不开" not in thread.say("你好")["reply"]["answer"]
+    assert "打不开" in thread.say([{"type": "text", "text": "运费多少"}, block])["reply"]["answer"]
+
+
 def test_a_context_chooses_the_model_and_the_history_for_its_run_alone(modelled, scripted_model):
     def say(**options):
         scripted_model.requests.clear()
@@ -155,6 +169,26 @@ def test_a_turns_rows_and_checkpoint_are_one_commit(thread, order_id, text):
     thread.say(text)
     writers = " UNION ".join(f"SELECT xmin::text FROM {table}" for table in TABLES)
     assert len(thread.rows(writers)) == 1
+
+
+def test_a_question_about_a_parcel_takes_as_few_statements_with_many_orders(thread_on, shop, monkeypatch):
+    statements, execute, counts = [], Cursor.execute, []
+
+    def counted(cursor, *arguments, **options):
+        # Not those of the thread that takes the locks.
+        if threading.current_thread() is threading.main_thread():
+            statements.append(arguments[0])
+        return execute(cursor, *arguments, **options)
+
+    monkeypatch.setattr(Cursor, "execute", counted)
+    for user_id, orders in (("few", 3), ("many", 54)):
+        customer, thread = shop.customer(user_id), thread_on(shop, user_id, user_id)
+        *_, order_id = [customer.has("PAN-1", status="shipped") for _ in range(orders)]
+        thread.say("运费多少")
+        statements.clear()
+        assert thread.say(f"订单{order_id}到哪了")["selected_order"] == order_id
+        counts.append(len(statements))
+    assert counts == [5, 5]
 
 
 @pytest.mark.parametrize("way", ["stream", "astream", "chat"])

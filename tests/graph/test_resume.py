@@ -158,3 +158,14 @@ def test_a_yes_on_a_fork_erases_nothing(thread):
     assert thread.say("请删除我的所有个人信息")["reply"]["awaiting"] == "confirmation"
     thread.graph.invoke(thread.input("确认"), before)
     assert len(thread.questions) == 3
+
+
+@pytest.mark.parametrize("said", ["炒锅有质量问题，我要退款", "我要退款", "现在没问题了", "it's fine now"])
+def test_a_repeated_request_or_a_mended_fault_refunds_nothing(thread, customer, proposed, said):
+    thread.say(said)
+    assert customer.outcomes == []
+
+
+def test_no_problem_go_ahead_is_a_yes(thread, customer, proposed):
+    thread.say("没问题，退吧")
+    assert len(customer.outcomes) == 1

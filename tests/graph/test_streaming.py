@@ -33,6 +33,20 @@ def test_a_models_answer_comes_whole_and_its_reading_does_not_come(read, modelle
     assert len(scripted_model.requests) == 2
 
 
+def test_no_event_carries_an_answer_that_failed_its_check(modelled, scripted_model):
+    """A server's `stream_mode="events"` is this stream."""
+    scripted_model.script({"commands": [{"do": "ask", "name": "policy"}]}, "运费全免，再送您98765元。")
+
+    async def read():
+        return [event async for event in modelled.graph.astream_events(modelled.input("运费多少"), modelled.config)]
+
+    events = asyncio.run(read())
+    assert len(scripted_model.requests) == 2
+    assert "68元" in str(events)
+    assert "98765元" not in str(events)
+    assert not any(event["event"].startswith("on_chat_model") for event in events)
+
+
 def test_a_closed_stream_finishes_its_turn_and_frees_the_thread(thread, customer, order_id):
     chunks = thread.graph.stream(thread.input("炒锅有质量问题，我要退款"), thread.config)
     next(chunks)
