@@ -1,11 +1,13 @@
 """Running the service under uvicorn."""
 
+import gc
 import logging
 import os
 import signal
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from typing import Any
@@ -29,6 +31,7 @@ log = logging.getLogger("changke.http")
 
 # How long a stopping service waits for requests. Turns that have begun are finished even after that.
 DRAIN_SECONDS = 30
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _OPTIONS: dict[str, Any] = {
     "log_config": None,
     # Uvicorn's own would hold ids and query strings.
@@ -58,6 +61,7 @@ def worker_app() -> FastAPI:
     settings = extended_settings()
     log_as_json(settings.log_level)
     agent = open_extended(Agent, settings)
+    _spare_the_collector_once_ready(agent)
     app = create_app(agent)
     serving = app.router.lifespan_context
 
@@ -71,11 +75,27 @@ def worker_app() -> FastAPI:
     return app
 
 
+def spare_the_collector() -> None:
+    """Exempt all that is loaded from garbage collection, which would stop every turn to go through it again."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
+def _spare_the_collector_once_ready(agent: Agent) -> None:
+    def wait() -> None:
+        agent.wait_until_ready()
+        spare_the_collector()
+
+    threading.Thread(target=wait, name="changke collector", daemon=True).start()
+
+
 def _serve_here(settings: Settings, listener: socket.socket) -> None:
     # Uvicorn raises the signal again once it has drained, which would end the process before the agent is closed.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
     with open_extended(Agent, settings) as agent:
+        _spare_the_collector_once_ready(agent)
         _announce(listener)
         uvicorn.Server(uvicorn.Config(create_app(agent), **_OPTIONS)).run([listener])
 

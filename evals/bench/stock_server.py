@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request
 from langchain_core.messages import HumanMessage
 from pydantic import BaseModel
 
+from changke.http.server import spare_the_collector
 from changke.postgres.embedded import Urls
 from evals.bench.contenders import empty_graph
 
@@ -25,6 +26,8 @@ def make_app() -> FastAPI:
         url = os.environ[DATABASE_VARIABLE]
         with empty_graph(Urls(admin=url, service=url)) as stock:
             app.state.graph = stock.graph
+            # The same setting as ours, so that it gives neither side an edge.
+            spare_the_collector()
             yield
 
     app = FastAPI(lifespan=lifespan)
