@@ -2,11 +2,13 @@
 
 Run as `python -m evals.token_savings`. The agent runs at its defaults for 100 turns of about 300 tokens. A prompt is
 built for every turn, whether or not the turn needs a model. Every turn asks about an order, so that summaries have
-something to carry, and a scripted model writes each summary at its longest.
+something to carry, and a scripted model writes each summary at its longest. The calls that read each message are
+counted apart, since the full history is not charged for any.
 """
 
 import json
 import random
+import re
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -14,13 +16,14 @@ from pathlib import Path
 
 from changke import Agent
 from changke.importers import import_orders
+from evals.bench.scripted import is_a_reading
 from evals.scratch_agent import chatter, exact_counter, rows_of, scratch_agent
 from memory.context.prompt import MESSAGE_OVERHEAD
 from memory.customer.indexing import index_messages
 from memory.session.pins import Pin
 from memory.session.sessions import admit
 from memory.text.normalize import Language
-from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_model import Request, ScriptedModel
 
 MOST_SHARE = 0.15
 TOKENS_A_TURN = 300
@@ -36,6 +39,7 @@ class Cost:
     said: int = 0
     prompts: int = 0
     summary_calls: int = 0
+    reading_calls: int = 0
     full_history: int = 0
     largest_prompt: int = 0
     pins: int = 0
@@ -46,6 +50,10 @@ class Cost:
     def share(self) -> float:
         return (self.prompts + self.summary_calls) / self.full_history
 
+    @property
+    def share_with_reading(self) -> float:
+        return self.share + self.reading_calls / self.full_history
+
 
 def model_settings(model: ScriptedModel) -> dict[str, str]:
     return {"openai_api_key": "scripted", "openai_base_url": model.url, "summary_model": SUMMARY_MODEL}
@@ -54,7 +62,14 @@ def model_settings(model: ScriptedModel) -> dict[str, str]:
 def measure(agent: Agent, model: ScriptedModel, language: Language, turns: int = 100) -> Cost:
     services, rng, counter, cost = agent.services, random.Random(0), exact_counter(), Cost()
     summary = counter.cut(chatter(rng, language, 20), services.context.summary_tokens)
-    model.default = lambda request: summary if request.body["model"] == SUMMARY_MODEL else "NO_ANSWER"
+
+    def reply(request: Request) -> str:
+        if is_a_reading(request):
+            order_id = re.findall("|".join(ORDERS), request.text)[-1]
+            return json.dumps({"commands": [{"do": "ask", "name": "track", "order": order_id}]})
+        return summary if request.body["model"] == SUMMARY_MODEL else "NO_ANSWER"
+
+    model.default = reply
     _set_up(agent)
     pinned: set[Pin] = set()
     for turn in range(turns):
@@ -77,9 +92,12 @@ def measure(agent: Agent, model: ScriptedModel, language: Language, turns: int =
         index_messages(services.database, services.embedder)
 
     for request in model.requests:
-        if request.body["model"] == SUMMARY_MODEL:
-            wrapping = MESSAGE_OVERHEAD * (len(request.messages) + 1)
-            cost.summary_calls += counter.count(request.text) + counter.count(summary) + wrapping
+        wrapping = MESSAGE_OVERHEAD * (len(request.messages) + 1)
+        tokens = counter.count(request.text) + counter.count(reply(request)) + wrapping
+        if is_a_reading(request):
+            cost.reading_calls += tokens
+        elif request.body["model"] == SUMMARY_MODEL:
+            cost.summary_calls += tokens
     cost.pins = len(pinned)
     return cost
 
@@ -106,7 +124,8 @@ def main() -> int:
         print(
             f"{language}: {cost.said:,} tokens said; prompts {cost.prompts:,} (largest {cost.largest_prompt:,})"
             f" + summary calls {cost.summary_calls:,} = {cost.share:.1%} of the full history's {cost.full_history:,}"
-            f" (at most {MOST_SHARE:.0%}); {cost.pins} pins, missed {cost.pins_missed} times"
+            f" (at most {MOST_SHARE:.0%}), or {cost.share_with_reading:.1%} with the reader's {cost.reading_calls:,};"
+            f" {cost.pins} pins, missed {cost.pins_missed} times"
         )
         passed &= cost.share <= MOST_SHARE and not cost.pins_missed
     return int(not passed)
