@@ -12,9 +12,12 @@ from memory.session.transcript import Message
 from memory.text.masking import mask
 from memory.text.tokens import TokenCounter
 
-SMALL_TALK = frozenset({"greeting", "thanks", "goodbye", "small_talk", "unrelated", "acknowledge"})
+SMALL_TALK = frozenset({"greeting", "thanks", "goodbye", "small_talk", "unrelated", "acknowledge", "who", "wait"})
 # Questions whose answers can be looked up again. When the summary is full, their lines go first.
-LOOK_UPS = frozenset({"track", "order_details", "product", "policy", "recall", "recall_promise", "return_how"})
+LOOK_UPS = frozenset(
+    {"track", "order_details", "order_list", "product", "compare", "policy", "estimate", "terms"}
+    | {"recall", "recall_promise", "return_how"}
+)
 # As much of a message as stands for it once it is no longer shown whole.
 OPENING_TOKENS = 48
 
