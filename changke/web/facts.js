@@ -7,9 +7,11 @@ import { named, t } from "./words.js";
 // Keys such as `promise:ID` share the name of their first part.
 export const factName = (key) => named("fact", key.split(":")[0]);
 
+export const personName = (about) => named("person", about.replaceAll(" ", "_"));
+
 function fullName({ key, about }) {
   if (!about) return factName(key);
-  return t("memory.about", { name: factName(key), person: named("person", about.replaceAll(" ", "_")) });
+  return t("memory.about", { name: factName(key), person: personName(about) });
 }
 
 const factValue = ({ key, value }) => (key === "mood" ? named("mood", value) : value);

@@ -2,7 +2,7 @@
 
 import { inWords, readable } from "./cards.js";
 import { badge, h } from "./dom.js";
-import { factName } from "./facts.js";
+import { factName, personName } from "./facts.js";
 import { number } from "./format.js";
 import { named, t } from "./words.js";
 
@@ -17,7 +17,8 @@ const COLUMNS = [
 ];
 // The fields of a plan that are steps, in the order in which the nodes take them.
 const STEPS = ["facts", "leave_queue", "silent", "close_proposal", "report", "handoff", "settle", "questions", "estimates", "advance", "reminds"];
-const NOT_SHOWN = ["words", "started_at"];
+// Slots that only group other slots.
+const GROUPS = ["shopping", "body", "need"];
 
 /** A request for staff is named as its case is, and a shop's own task by its own name. */
 export const topicName = (topic) => readable(named("subject", named("topic", topic)));
@@ -26,6 +27,7 @@ const flags = (record, ...names) => names.filter((name) => record[name]).map((na
 
 // How each field's value, or each member of its list, is put into words.
 const VALUES = {
+  about: personName,
   aspects: (aspect) => named("aspect", aspect),
   fact_keys: factName,
   facts: ({ key, value }) => `${factName(key)} ${value}`,
@@ -35,6 +37,8 @@ const VALUES = {
   picks: ({ line, quantity, skus, ...more }) =>
     [line, quantity && `×${quantity}`, skus && `→ ${skus.join(" / ")}`, ...flags(more, "unavailable")].filter(Boolean).join(" "),
   reason: ({ text, ...more }) => [text, ...flags(more, "faulty", "spoiled", "missing")].join(" · "),
+  remembered: (needs) => Object.keys(needs).map((label) => factName(label.split("@")[0])).join(", "),
+  sort: (order) => named("aspect", order),
   subject: topicName,
   when: (when) => named("when", when),
 };
@@ -62,14 +66,16 @@ const line = (verb, object, slots = {}) =>
   h("li", h("b", verb), object && h("strong", object), Object.entries(slots).map(slot));
 
 function slot([name, value]) {
-  if (NOT_SHOWN.includes(name)) return null;
+  if (GROUPS.includes(name)) return Object.entries(value).map(slot);
   if (value === true) return h("span", named("slot", name));
   return h("span", h("small", named("slot", name)), [value].flat().map(VALUES[name] ?? inWords).join(", "));
 }
 
 function commandLine({ type, task, about, kind, cause, slots, ...more }) {
   const object = cause ? named("cause", cause) : topicName(task ?? about ?? kind ?? "");
-  return line(named("command", type), object, { ...slots, ...more });
+  // Postgres keeps JSON's keys in an order of its own.
+  const first = slots?.order_id && { order_id: slots.order_id };
+  return line(named("command", type), object, { ...first, ...slots, ...more });
 }
 
 function stepLines(name, value) {
@@ -79,7 +85,6 @@ function stepLines(name, value) {
   }
   const objects = {
     facts: () => value.map(({ key }) => factName(key)).join(", "),
-    close_proposal: () => named("action_status", value),
     handoff: () => named("cause", value),
   };
   return line(verb, objects[name]?.());

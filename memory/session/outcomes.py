@@ -10,7 +10,10 @@ Help = Literal["none", "given", "lacking"]
 # Topics that neither raise a matter nor settle one.
 COURTESIES = ("greeting", "thanks", "goodbye", "acknowledge", "small_talk", "statement", "who", "wait", "photo")
 # Topics that an answer settles. Any other topic is a request, and is settled only by being carried out.
-_QUESTIONS = ("product", "policy", "unanswered", "order_list", "order_details", "recall", "recall_promise")
+_QUESTIONS = (
+    *("product", "advice", "compare", "size", "policy", "unanswered"),
+    *("order_list", "order_details", "recall", "recall_promise"),
+)
 _QUESTIONS_ON_AN_ORDER = (
     *("track", "estimate", "return_how", "return_sent"),
     *("refund_progress", "exchange_progress", "request_progress"),

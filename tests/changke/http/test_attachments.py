@@ -154,11 +154,11 @@ def test_photos_follow_their_matter_until_erasure(api):
 def test_a_photo_expires_with_its_transcript_unless_an_open_case_needs_it(api):
     shop, customer = api.shop, api.shop.customer("c1")
     photos = _, sent, evidence = [shop.agent.add_photo("c1", photo()) for _ in range(3)]
-    customer.say(f"{customer.has('PAN-1')} 不想要了，退货", "确认")
+    customer.say("你好", attachments=[sent])
+    customer.comes_back().say(f"{customer.has('PAN-1')} 不想要了，退货", "确认")
     with shop.database.transaction() as conn:
         attach(conn, [evidence], case_id=customer.cases[0].id)
     lifetimes = shop.agent.settings.lifetimes
-    customer.comes_back().say("你好", attachments=[sent])
 
     def kept_after(**span):
         shop.clock.advance(**span)

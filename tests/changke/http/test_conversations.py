@@ -19,6 +19,8 @@ def test_only_what_was_resolved_counts_as_resolved(api):
         "resolved": [
             ["运费怎么算？", "谢谢"],
             ["炒锅不想要了，退款", "确认"],
+            ["我有哪些订单", "稍等一下"],
+            ["推荐一款风扇"],
         ],
         "staff": [["运费怎么算？", "转人工"], ["电视不想要了，退款", "确认"], ["炒锅帮我开张发票", "样板商贸有限公司"]],
         "unresolved": [
@@ -41,8 +43,8 @@ def test_only_what_was_resolved_counts_as_resolved(api):
         assert sorted(found(api, outcome=outcome, days=7)) == [f"{outcome} {n}" for n in range(len(conversations))]
     overview = api.read("/overview")
     assert overview["outcomes"] == {outcome: len(conversations) for outcome, conversations in talks.items()}
-    assert round(overview["settled_without_staff"], 2) == 0.22
-    assert (len(found(api, days=7)), len(found(api))) == (overview["conversations"], 10)
+    assert round(overview["settled_without_staff"], 2) == 0.36
+    assert (len(found(api, days=7)), len(found(api))) == (overview["conversations"], 12)
 
     session_id = api.read("/conversations?outcome=resolved")[0]["session_id"]
     api.call("POST", f"/sessions/{session_id}/rating", {"rating": 1})

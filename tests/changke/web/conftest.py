@@ -167,9 +167,9 @@ def open_chat(api, visit):
 
 @pytest.fixture
 def open_console(api, visit):
-    def open_one(name="mei", language="en", on=api):
+    def open_one(name="mei", language="en", on=api, **options):
         token = mint(on.secret, "staff", name, timedelta(hours=1))
-        return Console(visit(f"{on.url}/staff?lang={language}#token={token}"), language)
+        return Console(visit(f"{on.url}/staff?lang={language}#token={token}", **options), language)
 
     return open_one
 

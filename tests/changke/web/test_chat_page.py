@@ -312,15 +312,5 @@ def test_the_demo_shows_the_four_layers_beside_the_chat(own_postgres, serve, ope
     expect(page.locator(".layer.session .pins")).to_contain_text("US-50240")
     expect(page.locator(".layer.state")).to_contain_text("Cancellation · $41.00")
     expect(page.locator(".layer.memory")).to_contain_text("7 Demo Avenue")
-
-    def read_by_a_model(route):
-        reading = {
-            "by": "model",
-            "commands": [{"type": "start", "task": "refund", "slots": {"order": "A1"}, "when": None}],
-        }
-        route.fulfill(json=route.fetch().json() | {"reading": reading})
-
-    page.route("**/inspection", read_by_a_model)
-    page.evaluate("dispatchEvent(new Event('online'))")
-    expect(page.locator(".turn .notes")).to_contain_text("Read by the model")
-    expect(page.locator(".commands li > *")).to_have_text(["start", "task: refund", 'slots: {"order":"A1"}'])
+    expect(page.locator(".commands li")).to_have_text(re.compile("^StartCancellationOrderUS-50240"))
+    expect(page.locator(".plan li").last).to_have_text("Take the task further")

@@ -9,7 +9,6 @@ from changke.tokens import mint
 from memory.business.knowledge import Passage, replace_document
 from memory.business.tickets import open_ticket, report_conflict
 from memory.session.transcript import add_message
-from tests.support.scripted_model import Reply
 
 
 def test_a_handoff_in_two_windows(open_chat, open_console, customer):
@@ -164,10 +163,13 @@ def test_an_expired_token_costs_no_half_written_reply(open_console, customer, ap
     expect(console.page.locator(".message.staff .bubble")).to_have_text("您好，我在")
 
 
-def test_a_long_conversation_with_a_model(scripted_model, serve, open_shop, visit):
+def test_the_inspector_on_a_long_conversation_with_a_model(scripted_model, serve, open_shop, visit):
     api = serve(open_shop(openai_api_key="test", openai_base_url=scripted_model.url))
-    scripted_model.default = lambda request: Reply("订单金额达到68元免运费。")
-    session_id = api.shop.customer().say("运费多少钱？").session_id
+    customer = api.shop.customer()
+    order_id = customer.has("PAN-1")
+    refund = {"do": "start", "name": "refund", "order": order_id, "reason": "涂层掉了", "problem": "fault"}
+    scripted_model.script({"commands": [{"do": "ask", "name": "policy"}, refund]}, "订单金额达到68元免运费。")
+    session_id = customer.say("运费多少钱？还有炒锅涂层掉了，给我退了").session_id
     for number in range(120):
         api.shop.read(add_message, session_id, "staff", "mei", f"note {number}", api.shop.clock())
     page = visit(f"{api.url}/staff?lang=en")
@@ -182,9 +184,22 @@ def test_a_long_conversation_with_a_model(scripted_model, serve, open_shop, visi
 
     page.locator("#tabs [value=inspector]").click()
     expect(page.locator(".layer.context")).to_contain_text("Sent in the last turn (Answer)")
-    expect(page.locator(".budget .part-knowledge")).to_be_visible()
-    calls = api.read(f"/sessions/{session_id}/inspection")["calls"]
-    assert len(calls) == len(scripted_model.requests)
+    expect(page.locator(".budget").last.locator(".part-knowledge")).to_be_visible()
+    expect(page.locator(".turn .badge.info")).to_have_count(len(scripted_model.requests))
+    expect(page.locator(".turn .notes")).to_contain_text("Read by the model")
+    commands, plan = page.locator(".commands li"), page.locator(".plan li")
+    expect(commands).to_have_text(
+        [re.compile("^AskPolicy"), re.compile(f"^StartRefund.*{order_id}.*涂层掉了 · A fault")]
+    )
+    expect(plan).to_contain_text(["AnswerPolicy question", "Take the task further"])
+
+    scripted_model.script({"commands": [{"do": "handoff", "name": "hazard"}]})
+    customer.say("锅柄的样子很吓人")
+    page.locator("#language").click()
+    page.evaluate("dispatchEvent(new Event('online'))")
+    expect(commands).to_have_text([re.compile("^找人工安全隐患")])
+    expect(plan.last).to_have_text("转人工安全隐患")
+    expect(page.locator("#who")).to_contain_text("安全隐患")
 
 
 def test_markup_stays_text_on_both_pages(open_chat, open_console, customer, api):

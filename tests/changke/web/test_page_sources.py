@@ -9,11 +9,17 @@ import pytest
 
 import changke
 from memory.business import actions, cases, records, tickets
+from memory.business.measurements import Measurements
+from memory.business.product_search import Need
 from memory.context.prompt import PartName
 from memory.customer import facts
 from memory.session.outcomes import Outcome
 from memory.session.pins import PinKind
+from nodes.answers import ANSWERS
+from nodes.dialogue.commands import ChatKind, Command, Reading, When
+from nodes.dialogue.plan import Plan
 from nodes.dialogue.records import Awaiting
+from nodes.dialogue.slots import Aspect, Shopping, Slots
 from nodes.language.topics import Topic
 
 WEB = Path(changke.__file__).parent / "web"
@@ -26,21 +32,30 @@ WORDS = {
     for code in ("zh", "en")
 }
 SOURCE = "\n".join(path.read_text("utf-8") for path in WEB.iterdir() if path.suffix in (".js", ".html"))
+COMMANDS = get_args(get_args(Command)[0])
+SLOTS = {name for model in (*COMMANDS, Slots, Shopping, Need, Measurements) for name in model.model_fields}
 VOCABULARY = {
     "action": get_args(actions.ActionKind),
     "action_status": get_args(actions.ActionStatus),
     "approval": get_args(actions.Approval),
+    "aspect": get_args(Aspect),
     "awaiting": get_args(Awaiting),
     "case": get_args(cases.CaseKind),
     "cause": get_args(tickets.Cause),
+    "command": [command.model_fields["type"].default for command in COMMANDS],
     "fact": facts.Key,
     "outcome": get_args(Outcome),
     "order_status": get_args(records.OrderStatus),
     "part": get_args(PartName),
     "pin": get_args(PinKind),
+    "reader": get_args(Reading.model_fields["by"].annotation),
+    # The others head a command's line, only group slots, or are never sent.
+    "slot": SLOTS - {"type", "task", "kind", "cause", "slots", "shopping", "body", "need", "words"},
     "source": get_args(facts.Source),
     "stage": get_args(cases.Stage),
+    "step": Plan.model_fields.keys() - {"topic", "notes", "trouble"},
     "ticket": get_args(tickets.TicketStatus),
+    "when": get_args(When),
 }
 
 
@@ -66,7 +81,7 @@ def test_every_value_that_the_service_sends_has_a_name(group):
 
 
 def test_every_topic_has_a_name_of_its_own_or_that_of_its_case():
-    assert set(Topic) <= WORDS["zh"]["topic"].keys() | WORDS["zh"]["subject"].keys()
+    assert {*Topic, *ANSWERS, *get_args(ChatKind)} <= WORDS["zh"]["topic"].keys() | WORDS["zh"]["subject"].keys()
 
 
 def test_every_cause_of_a_conflict_has_words():
