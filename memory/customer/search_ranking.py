@@ -133,7 +133,7 @@ def _newness(thread: _Thread, candidates: list[Candidate]) -> Scores:
 
 
 def _changes(values: NDArray[np.int64]) -> NDArray[np.bool_]:
-    return np.diff(values, prepend=values[:1] - 1) != 0
+    return np.diff(values, prepend=values[:1] - 1).astype(np.bool_)
 
 
 def _by_meaning(
