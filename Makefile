@@ -7,7 +7,7 @@ COMPILE := $(BIN)/python -m compileall -q changke graph nodes memory
 # With no conda tool to install Postgres, its binaries come from the `postgres` extra.
 POSTGRES := $(if $(shell command -v micromamba || command -v mamba || command -v conda),,postgres)
 
-.PHONY: run studio test test-servers test-llama test-lowest lint eval bench lock
+.PHONY: run studio test test-servers test-llama test-lowest lint eval bench train lock
 
 run: .venv/.service
 	$(BIN)/changke serve --demo --port $(PORT)
@@ -44,6 +44,9 @@ eval: .venv/.development
 
 bench: .venv/.development
 	$(BIN)/python -m evals.bench $(ARGS)
+
+train: .venv/.development
+	$(BIN)/python -m evals.train
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -1,4 +1,7 @@
-"""The classifier's two halves: trained once on this machine, then read from the cache."""
+"""The classifier's two halves: trained once on this machine, then read from the cache.
+
+Embedding the examples takes over a minute, so the half that rests on them also ships ready trained, in `trained/`.
+"""
 
 import hashlib
 import subprocess
@@ -23,10 +26,8 @@ from nodes.language.topics import Topic
 Scores = NDArray[np.float32]  # one for each topic, in the order of `Topic`
 
 # Not the names of goods or the rules for addresses, which only choose what a placeholder stands for.
-_SOURCES = (
-    *("concepts.toml", "frames.toml", "mentions.toml", "signals.toml"),
-    *("examples.py", "features.py", "models.py", "training.py"),
-)
+_FEATURES = ("concepts.toml", "frames.toml", "mentions.toml", "signals.toml", "features.py")
+SHIPPED = Path(__file__).with_name("trained")
 _BATCH = 32
 _UNSEEN_SQUARE = 2.0
 _NO_CHANCE = 1e-7
@@ -38,7 +39,7 @@ class EmbedderUnavailableError(Exception):
 
 class GramModel:
     def __init__(self, folder: Path) -> None:
-        with np.load(cached(folder, "grams", _version(), _train)) as arrays:
+        with np.load(cached(folder, "grams", _version(*_FEATURES), _train)) as arrays:
             self._rows = {gram: row for row, gram in enumerate(_unpack(arrays["grams"]))}
             self._squares = arrays["rarity"] ** 2
             self._weights, self._bias = arrays["weights"], arrays["bias"]
@@ -68,14 +69,7 @@ def gram_model(folder: Path) -> GramModel:
 
 class MeaningModel:
     def __init__(self, folder: Path, embedder: Embedder) -> None:
-        space = hashlib.sha256(embedder.name.encode()).hexdigest()[:8]
-        path = cached(
-            folder,
-            f"meaning-{space}",
-            _version(),
-            lambda model: _train_meaning(model, embedder, folder / f"known-{space}.npz"),
-        )
-        with np.load(path) as arrays:
+        with np.load(meaning_file(folder, embedder)) as arrays:
             self._by_meaning, self._by_situation = arrays["by_meaning"], arrays["by_situation"]
             self._weights, self._bias = arrays["weights"], arrays["bias"]
 
@@ -86,6 +80,16 @@ class MeaningModel:
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         scores: Scores = np.log((odds / odds.sum(axis=1, keepdims=True)).mean(axis=0) + _NO_CHANCE)
         return scores
+
+
+def meaning_file(folder: Path, embedder: Embedder) -> Path:
+    """The network for these examples and this embedder: the one that ships, unless either has changed."""
+    space = hashlib.sha256(embedder.name.encode()).hexdigest()[:8]
+    name, known = f"meaning-{space}", folder / f"known-{space}.npz"
+    shipped = SHIPPED / f"{name}-{_version()}.npz"
+    if shipped.exists():
+        return shipped
+    return cached(folder, name, _version(), lambda model: _train_meaning(model, embedder, known))
 
 
 def cached(folder: Path, name: str, version: str, train: Callable[[Path], None]) -> Path:
@@ -153,8 +157,8 @@ def _embeddings(texts: set[str], embedder: Embedder, known: Path) -> dict[str, V
 
 
 @cache
-def _version() -> str:
-    sources = [files("nodes.language.intents").joinpath(name) for name in _SOURCES]
+def _version(*rules: str) -> str:
+    sources = [files("nodes.language.intents").joinpath(name) for name in ("examples.py", "training.py", *rules)]
     return version_of(
         sources + [file for language in LANGUAGES for file in example_files(language)], " ".join([*Topic, *SITUATIONS])
     )

@@ -7,6 +7,7 @@ import pytest
 from evals.intents import held_out, is_sure, topic_of
 from memory.text.embeddings import LocalEmbedder, NoEmbedder
 from nodes.language.intents.examples import load_examples
+from nodes.language.intents.models import SHIPPED, meaning_file
 from nodes.language.intents.signals import read_signals
 from nodes.language.reader import Reader
 from nodes.language.topics import Topic
@@ -30,9 +31,9 @@ class HashingEmbedder:
 
     def embed(self, texts):
         self.asked += texts
-        vectors = np.full((len(texts), 32), 0.01, dtype=np.float32)
+        vectors = np.full((len(texts), 384), 0.01, dtype=np.float32)
         for vector, text in zip(vectors, texts, strict=True):
-            vector[[zlib.crc32(character.encode()) % 32 for character in text]] = 1
+            vector[[zlib.crc32(character.encode()) % 384 for character in text]] = 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True) if self.working else None
 
 
@@ -275,6 +276,12 @@ def test_only_doubtful_messages_are_embedded_once_warm(cache):
     reader.read("我要退货")
     reader.read("鑫淼 Foo")
     assert (reader.ready, embedder.asked) == (True, ["鑫淼 Foo"])
+
+
+def test_the_network_that_ships_was_trained_on_these_examples(tmp_path):
+    """If this fails, run `make train`."""
+    embedder = HashingEmbedder(LocalEmbedder(tmp_path).name, working=False)
+    assert meaning_file(tmp_path, embedder).parent == SHIPPED
 
 
 def test_a_remote_embedder_is_never_asked(cache):
