@@ -46,14 +46,15 @@ def stating_clauses(text: str, about: str | None = None) -> Iterator[Clause]:
     """
     marked = mark_entities(text)
     subject = Subject(about, last_named=Subject(about, spoken=True) if about else None)
-    clause = ""
+    as_own = ""
     for sentence in _pieces("sentence_break", marked, slice(0, len(marked))):
         past = one_off = False
         if RULES["closing_supposition"].search(marked, sentence.start, sentence.stop):
             continue
         for span in _pieces("clause_break", marked, sentence):
-            before, clause, earlier = clause[-_LONGEST_CLAUSE:], marked[span], subject
+            before, clause, earlier = as_own[-_LONGEST_CLAUSE:], marked[span], subject
             subject, said = in_first_person(Words(clause, text[span]).cut(0, _LONGEST_CLAUSE), subject)
+            as_own = said[-1].folded if said else clause
             planned = RULES["plan"].search(clause)
             if RULES["supposition"].search(clause) or (planned and not RULES["buying"].search(clause)):
                 break
@@ -64,7 +65,7 @@ def stating_clauses(text: str, about: str | None = None) -> Iterator[Clause]:
             )
             if RULES["question"].search(clause) and not RULES["polite_request"].match(clause):
                 # "What would suit my 5-year-old son?" still gives his age.
-                said = said[:-1]
+                said = [] if RULES["anybody"].search(clause) else said[:-1]
             disowned = RULES["disowned"].match(marked, span.stop)
             if subject.about == STRANGER or past or planned or disowned or len(clause) > _LONGEST_CLAUSE:
                 continue
@@ -107,6 +108,7 @@ def mark_entities(text: str) -> str:
     for kind, start, end, _ in find_entities(text):
         marked[start:end] = _MARKS.get(kind, _OTHER_MARK) * (end - start)
     plain = RULES["reminder"].sub(lambda reminder: " " * len(reminder[0]), "".join(marked))
+    plain = RULES["allergy_list"].sub(lambda members: members[0].replace(",", "、"), plain)
     return RULES["quotation"].sub(lambda quotation: _OTHER_MARK * len(quotation[0]), plain)
 
 

@@ -10,11 +10,12 @@ from nodes.language.statements.rules import PEOPLE, RULES
 STRANGER = "other"
 # A customer has many of these, so one is remembered only when the message shops for them.
 _ACQUAINTANCES = ("friend", "colleague")
+_YEARS = rf"(?:\d\d?|{RULES['en_number'].pattern})"
 # Once the person has become "I", these make the rest agree.
 _AGREEMENT = [
     (re.compile(pattern, re.ASCII), words)
     for pattern, words in (
-        (r"^i(?:'s|s| is)(?: now| just| only)?(?= \d\d?(?: now)?$| \d\d? and\b)|^i (?:just )?turned", "i am aged"),
+        (rf"^i(?:'s|s| is)(?: now| just| only)?(?= {_YEARS}(?:(?: now)?$| and\b))|^i (?:just )?turned", "i am aged"),
         (r"^i(?:'s|s)(?= (?:an?|allergic|not|into|about|\w+ly|\d\S*)\b)|^i is\b|^is\b", "i am"),
         (r"^i's\b", "my"),
         (r"^i isn't", "i am not"),

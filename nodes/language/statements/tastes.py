@@ -17,10 +17,11 @@ def stated_tastes(clause: Clause, brands: Collection[str]) -> Iterator[tuple[Key
     """Each thing that the clause likes or dislikes, under its key. `brands` are those that the shop sells."""
     if clause.one_off:
         return
-    # Spelling out "I'm" spares each verb a second form.
+    # Spelling out "I'm" and "I've" spares each verb a second form.
     text, typed = clause.text, clause.typed
-    if short := re.search(r"\bi'?m\b", text):
-        text, typed = (f"{words[: short.start()]}i am{words[short.end() :]}" for words in (text, typed))
+    if short := re.search(r"\bi'?(m|ve)\b", text):
+        full = "i am" if short[1] == "m" else "i have"
+        text, typed = (words[: short.start()] + full + words[short.end() :] for words in (text, typed))
     found = next((match for rule in _rules("taste") if (match := rule.search(text))), None)
     if found is None or RULES["negation"].search(text, 0, found.start()):
         return

@@ -45,7 +45,7 @@ def _continues(clause: Clause, key: str, lead: str, tail: str) -> bool:
 def _after_noun(key: str) -> re.Pattern[str]:
     value = RULES.of(key, "value").pattern
     if key in (*BODY, Key.BUDGET):
-        value += f"|[¥$£€]?(?:{RULES['figure'].pattern})(?:{RULES.of(key, 'unit').pattern})?(?![\\d点个件号])"
+        value += f"|[¥$£€]?(?:{RULES['figure'].pattern})(?:{RULES.of(key, 'unit').pattern})?(?![\\d点个件号天周月年次])"
     return re.compile(f"(?:{RULES[f'{key}_noun'].pattern}){RULES['trait_link'].pattern}(?P<value>{value})", re.ASCII)
 
 
