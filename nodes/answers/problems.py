@@ -111,7 +111,7 @@ def _is_being_paid_for(trouble: Matter, order: Order, scene: Scene) -> bool:
 KINDS = [
     AnswerKind(
         name="complaint",
-        description="a fault, symptom or grievance, with no remedy asked for",
+        description="a fault, symptom, error code or grievance with their goods, and no remedy asked for",
         intent="complaint",
         slots=("order", "items", "reason"),
         suits=_has_arrived,

@@ -44,7 +44,7 @@ def _state(scene: Scene) -> Iterator[str]:
     if matter is None:
         yield "Nothing is under way."
     else:
-        stands = f"awaiting {scene.awaiting}" if scene.awaiting else "just refused or priced"
+        stands = f"awaiting {scene.awaiting}" if scene.awaiting else "not going ahead, but open to correction"
         yield f"Under way: {_matter(matter, scene)}; {stands}."
     if waiting := [task for task in dialogue.tasks if task is not matter]:
         yield f"Queued already: {'; '.join(_matter(task, scene) for task in waiting)}."

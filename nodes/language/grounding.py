@@ -108,6 +108,8 @@ class _Ground:
                 return typed.Fill(slots=slots, mode="add" if given.add else "replace", words=text)
             case "fill" if offered := scene.asked.offered:
                 return typed.Start(task=offered.topic, slots=self._slots(given, offered.topic), words=text)
+            case "fill" if (last := scene.dialogue.last_topic) in scene.policy.requests and last in scene.tasks:
+                return typed.Start(task=last, slots=self._slots(given, last), words=text)
             case "ask" if name in scene.questions and scene.questions[name].description:
                 # Only what searches or answers by a question may use the model's wording of it.
                 is_searched = name in ("policy", "product", "compare", "order_details", "recall")

@@ -166,8 +166,10 @@ class LocalReader:
         if follows_up and _leads(guess) and (same := self._same_again(guess, text)):
             return same
         if follows_up:
-            guess = self.slots.reasons.classifier.guess(text)
-            topic = guess.topic
+            alone = self.slots.reasons.classifier.guess(text)
+            if guess.is_sure and alone.topic in CHAT and has_cue("correction", text):
+                return [self._unclear(guess, text)]
+            guess, topic = alone, alone.topic
         if task := self._task_for(guess, text):
             # A remark on a price or a repair is no wish to have something filed.
             is_filed = any(case.subject == task for case in self.scene.open_requests())
@@ -227,7 +229,13 @@ class LocalReader:
         if about not in scene.questions or not scene.skill(about).slots:
             return []
         question = self.ask(about, text, guess, follows_up=True)
-        return [question] if isinstance(question, Ask) and question.slots.given() else []
+        if not isinstance(question, Ask):
+            return []
+        if about in PARCELS and not question.slots.names_an_order and has_cue("correction", text):
+            # Whichever order is meant, it is not the one just told of.
+            others = [order.order_id for order in scene.orders if order.order_id != scene.dialogue.selected_order]
+            question = question.model_copy(update={"slots": Slots(candidates=others)})
+        return [question] if question.slots.given() else []
 
     def _another_model(self, guess: Guess, text: str) -> Command | None:
         """The question in a message that is little more than the model number of a product like the one shown."""

@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from memory.business.product_search import Need
+from memory.business.product_terms import ends_its_name
 from memory.business.product_text import best_named, goods_in, is_named_by, named_by_a_word
 from memory.business.records import Product
 from memory.business.size_charts import size_of
@@ -42,9 +43,10 @@ def _named(matter: Matter, text: str, shown: list[Product], catalogue: Catalogue
     if matter.topic == "compare" or not (named or shown):
         named += [product for product in named_by_a_word(text, candidates) if product not in named]
     if not named and shown:
-        alike = catalogue.products_like(name_variants(" ".join([text, *goods_in(shown[0].title)])))
-        kinds = set(goods_in(shown[0].title))
-        named = [one for one in alike if (one in shown or kinds & set(goods_in(one.title))) and is_named_by(text, one)]
+        title, kinds = shown[0].title, set(goods_in(shown[0].title))
+        nearby = catalogue.products_like(name_variants(" ".join([text, *(kinds or [title])])))
+        alike = (one for one in nearby if one in shown or kinds & set(goods_in(one.title)) or ends_its_name(title, one))
+        named = [one for one in alike if is_named_by(text, one)]
     best = best_named(text, named)
     if matter.topic == "compare":
         return best if len({one.family for one in best}) > 1 else [*best, *(o for o in shown or named if o not in best)]

@@ -16,6 +16,8 @@ from nodes.language.slots import match_items, read_reason, rules_out_fault
 from nodes.language.topics import Topic
 
 MOST_PHRASES = 6
+# Goods that never came are refunded with nothing sent back, so that reading must be likely.
+_POSSIBLE, _NEVER_CAME = 0.25, 0.7
 
 
 @dataclass(frozen=True)
@@ -61,18 +63,22 @@ class ReasonReader:
 
     def _missing_or_faulty(self, grievance: Grievance, order: Order) -> Grievance:
         """What is missing from an order of one unit is a part of it, so the goods are there and are faulty."""
-        guess = self.classifier.guess(grievance.text, ["reason"], embed=False)
-        is_short = grievance.missing or guess.chance_of(Topic.MISSING_ITEM) > 0.5
+        is_short = grievance.missing or self._chance(grievance.text, Topic.MISSING_ITEM) > _NEVER_CAME
         has_several = sum(line.quantity for line in order.lines) > 1
-        is_missing = (is_short and has_several) or guess.chance_of(Topic.NOT_RECEIVED) > 0.5
+        is_missing = (is_short and has_several) or self._chance(grievance.text, Topic.NOT_RECEIVED) > _NEVER_CAME
         return grievance.model_copy(update={"missing": is_missing, "faulty": not is_missing})
+
+    def _chance(self, reason: str, *topics: Topic) -> float:
+        """The embeddings are asked only when the n-grams think it possible."""
+        chance = self.classifier.guess(reason, ["reason"], embed=False).chance_of(*topics)
+        return self.classifier.guess(reason, ["reason"]).chance_of(*topics) if chance > _POSSIBLE else chance
 
     def _by_its_phrases(self, text: str, known: Grievance | None, matter: Matter) -> Grievance | None:
         """A phrase beside a request is its reason if, alone, it would be read as a complaint or as missing goods."""
         phrases = [phrase.strip(" ,.;!，。；！") for phrase in phrases_of(text)[:MOST_PHRASES] if not asks(phrase)]
         for phrase in phrases if len(phrases_of(text)) > 1 or known else ():
             guess = self.classifier.guess(phrase, ["reason"], embed=known is None)
-            if guess.chance_of(Topic.MISSING_ITEM, Topic.NOT_RECEIVED) > 0.5:
+            if self._chance(phrase, Topic.MISSING_ITEM, Topic.NOT_RECEIVED) > _NEVER_CAME:
                 return Grievance(text=phrase[:LONGEST_REASON], missing=True)
             is_why = guess.chance_of(Topic.COMPLAINT, Topic.FOLLOW_UP) > 0.5 and not has_cue("correction", phrase)
             if known is None and is_why and matter.topic != Topic.MISSING_PART and read_reason(phrase, asked=True):

@@ -80,6 +80,8 @@ def _read_in_one_language(text: str) -> Title:
     if len(split_words(core)) <= _STUFFED:
         if goods[-1].end - goods[-1].start == 1:  # a 奶锅 or a 锅铲 is called that, and not just 锅
             head_keys = _title_keys(core[max(0, goods[-1].start - 1) :])
+        elif is_han(core[goods[-1].end - 1]) and goods[-1].end - goods[-1].start > 2:  # 安全座椅 is also 座椅
+            head_keys |= _title_keys(core[goods[-1].end - 2 : goods[-1].end])
         return Title(frozenset(goods[-1].kinds), frozenset(), keys, head_keys, core[: goods[-1].end])
     named = Counter(kind for one in goods for kind in one.kinds)
     main = frozenset(kind for kind, times in named.items() if times == max(named.values()))
