@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from rapidfuzz.distance import Prefix
+
 from memory.text.addresses import address_spans
 from memory.text.normalize import HAN
 from memory.text.patterns import Patterns, Span, aligned, narrow
@@ -11,8 +13,10 @@ _RULES = Patterns(__package__, "places.toml", "addresses.toml", "address_parts.t
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(r"[a-z\u00df-\u017f]{3,}|[\u3400-\u9fff]{2,}")
 _LONGEST_MESSAGE = 300
+_LOOK_BACK = 12
 _INDOORS = ("building", "unit", "floor", "room")
 _OUTDOORS = ("house", "road", "estate", "district")
+_NAMES = ("road", "estate", "district")
 _PART_KINDS = ("postcode", *_INDOORS, *_OUTDOORS)
 
 
@@ -50,7 +54,7 @@ def _is_elsewhere(text: str, parts: list[_Part], right: list[_Part], current: st
     """Whether the message gives another town, or a number in another street, where the old flat would be wrong."""
     folded = aligned(text)
     new = {part.kind for part in right if folded[slice(*part.value)] not in current}
-    if new & {"road", "estate", "district"} and len({part.kind for part in right}) > 1 and len(parts) == len(right):
+    if new & set(_NAMES) and len({part.kind for part in right}) > 1 and len(parts) == len(right):
         return True
     unread = list(folded)
     for part in parts:
@@ -92,11 +96,15 @@ def _amend(address: str, text: str, said: str, new: _Part, old: _Part | None) ->
         places = [part for part in same if part.kind == kind] or same
     elif kind in _OUTDOORS and not _RULES["amending"].search(said):
         return address  # 5号 is as likely a date, and 走路 no road
+    elif kind in _NAMES and not _is_given_as_a_name(said, new):
+        return None
     elif kind:
         places = [part for part in held if part.kind == kind]
     elif _RULES["bare_correction"].fullmatch(said):
         places = [part for part in held if part.kind == "room" and len(folded[slice(*part.value)]) == len(value) > 1]
     else:
+        return None
+    if kind == "postcode" and not old and any(_is_far(folded[slice(*part.value)], value, said) for part in places):
         return None
     if len(places) == 1:
         return address[: places[0].value.start] + value + address[places[0].value.end :]
@@ -105,6 +113,20 @@ def _amend(address: str, text: str, said: str, new: _Part, old: _Part | None) ->
     if kind == "postcode":
         return f"{address} {value}"
     return _inserted(address, held, kind, value, narrow(text[slice(*new.whole)])) if kind in _INDOORS else None
+
+
+def _is_given_as_a_name(said: str, part: _Part) -> bool:
+    """Whether a street or an area is put right. "My sister's street" and "it's a busy road" only speak of one."""
+    if _RULES["described"].search(said, max(0, part.value.start - _LOOK_BACK), part.value.end):
+        return False
+    is_numbered = any(other.kind == "house" for other in _parts(said, "said"))
+    return is_numbered or bool(_RULES["correcting"].search(said))
+
+
+def _is_far(postcode: str, new: str, said: str) -> bool:
+    """Whether a postcode belongs to another town. One that is said to be a correction may differ a little more."""
+    shared = Prefix.similarity(postcode, new.lower())
+    return shared < (2 if _RULES["correcting"].search(said) else 3)
 
 
 def _inserted(address: str, held: list[_Part], kind: str, value: str, typed: str) -> str:

@@ -34,6 +34,10 @@ class Pick(BaseModel):
     # For an exchange: the variants that still fit what the customer said, or that none is made so.
     skus: list[str] = []
     unavailable: bool = False
+    # Those variants are sold out, and these fit all that was said too.
+    instead: list[str] = []
+    # The variant that was asked for by its price is the one that they have.
+    already: Literal["cheapest", "dearest"] | None = None
 
 
 class Grievance(BaseModel):
@@ -74,6 +78,8 @@ class Slots(BaseModel):
     reason: Grievance | None = None
     arrived: bool = False
     address: str | None = None
+    # The customer points at a saved address, and none is on record.
+    lacks_saved_address: bool = False
     recipient: str | None = None
     phone: str | None = None
     tracking_number: str | None = None

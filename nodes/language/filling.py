@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory.business.records import Order
 from memory.customer.facts import Key, NewFact
-from nodes.dialogue.matters import begun, likely_orders, placed
+from nodes.dialogue.matters import begun, likely_orders, placed, suitable
 from nodes.dialogue.records import Matter
 from nodes.dialogue.scene import Scene
 from nodes.dialogue.slots import Pick, Slots
@@ -60,7 +60,7 @@ class SlotReader:
             for earlier in matter.words[:-1]:
                 self._take_the_rest(matter, earlier, None)
         is_about_the_order = moved and (awaiting == "order" or held.order_id is not None)
-        self._take_the_rest(matter, text, None if is_about_the_order else awaiting)
+        self._take_the_rest(matter, text, "order" if is_about_the_order else awaiting)
         changed = {name: value for name, value in matter.given().items() if moved or value != getattr(held, name)}
         if "listed_lines" in changed or held.listed_lines != matter.listed_lines:
             changed |= {"picks": matter.picks, "listed_lines": matter.listed_lines}
@@ -72,7 +72,14 @@ class SlotReader:
             # A street's name and numbers, or the order whose address is to be used, say nothing about this order.
             destination = read_destination(text, asked=awaiting == "address")
             text = text.replace(destination.address, " ") if destination and destination.address else text
-            text = self._source_order(text)[1]
+            source, text = self._source_order(text)
+            if source and has_cue("another_order", text):
+                # "The other order should go where the lamp goes" is about any order but the lamp's.
+                others = [order for order in suitable(self.scene, matter, list(self.scene.orders)) if order != source]
+                named = [order for order in orders_named(text, self.scene, matter).orders if order in others]
+                if ids := [order.order_id for order in named or others]:
+                    matter.order_id, matter.candidates = (ids[0], []) if len(ids) == 1 else (None, ids)
+                    return
         if "order" in wanted or "subject" in wanted:
             take_order(matter, text, self.scene, awaiting, follows_up=follows_up)
 
@@ -124,13 +131,16 @@ class SlotReader:
         current = matter.address or (order.address if order else None)
         destination = read_destination(text, asked=asked)
         source = self._source_order(text)[0]
-        matter.address = (
-            (amend_address(current, text) if current else None)
+        # Beside "my usual address", a postcode or a street says which one that is, and corrects nothing.
+        means_saved = address_reference(text) == "saved" or means_work_address(text)
+        given = (
+            (amend_address(current, text) if current and not means_saved else None)
             or (destination.address if destination else None)
             or (source.address if source and source is not order else None)
             or self._known_address(text, order)
-            or matter.address
         )
+        matter.address = given or matter.address
+        matter.lacks_saved_address = not given and (means_saved or matter.lacks_saved_address)
         if destination:
             matter.recipient, matter.phone = (
                 destination.recipient or matter.recipient,
@@ -147,6 +157,8 @@ class SlotReader:
             return None, text
         for lead in reversed(list(CUES["going_to"].finditer(text.lower()))):
             tail = text[lead.end() :]
+            if has_cue("already_going", text[: lead.end()]):
+                continue
             if not {"address", "place"} & self.reasons.classifier.concepts(tail) and "same" not in lead[0]:
                 continue
             match = orders_named(tail, self.scene)

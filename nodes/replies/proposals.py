@@ -66,11 +66,13 @@ def refusal_text(voice: Voice, refusal: Refusal, kind: str, ledger: Ledger) -> s
     order, item = ledger.order, refusal.item
     rules = ledger.rules(item.line) if item and item.line in ledger.lines else None
     days = rules.refund_days if rules else ledger.policy.refund.days
+    # It is the variant that they asked for which is sold out.
+    options = item and (item.new_options if refusal.cause == "out_of_stock" else item.options)
     said = voice(
         f"refusal.{refusal.cause}",
         order=order.order_id,
         kind=voice(f"kind.{kind}"),
-        goods=voice.name(item.title, item.options) if item else brief_goods(voice, order),
+        goods=voice.name(item.title, options or {}) if item else brief_goods(voice, order),
         age=ledger.days_since_delivery,
         limit=refusal.limit,
         days=days,
@@ -83,7 +85,9 @@ def refusal_text(voice: Voice, refusal: Refusal, kind: str, ledger: Ledger) -> s
     elif refusal.cause in ("shipped", "delivered") and kind == "cancel_order" and age <= days:
         way_out = voice("refusal.return_instead", days=days)
     elif refusal.cause in ("no_variant", "out_of_stock") and item:
-        others = variants_in_stock(voice, ledger.variants.get(item.line, []))
+        wanted, variants = (options or {}).items(), ledger.variants.get(item.line, [])
+        alike = sorted(variants, key=lambda variant: -len(variant.options.items() & wanted))
+        others = variants_in_stock(voice, alike if len(variants) > MOST_VARIANTS else variants)
         way_out = voice("refusal.in_stock", variants=others) if others else ""
     return voice.sentences(said, way_out)
 

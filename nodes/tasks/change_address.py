@@ -16,6 +16,11 @@ def next_step(task: Matter, scene: Scene, books: Books) -> Step:
     order = ledger.order
     if refusal := bar_to("change_address", ledger):
         return Refuse("change_address", refusal, ledger)
+    if task.lacks_saved_address:
+        task.address, task.lacks_saved_address = None, False
+        return Need("address", "ask.address", {"order": order.order_id}, lead=books.voice("ask.no_saved_address"))
+    if _was_declined(task, scene):
+        task.address = task.recipient = task.phone = task.action_id = None
     recipient = task.recipient if task.recipient != order.recipient else None
     phone = task.phone if task.phone != order.phone else None
     address = task.address or (order.address if recipient or phone else None)
@@ -25,6 +30,16 @@ def next_step(task: Matter, scene: Scene, books: Books) -> Step:
     if (recipient or phone) and not books.shop_takes("recipient"):
         return pass_to_staff(task, scene, books, books.voice("kind.change_address"), request)
     return Propose(request, ledger)
+
+
+def _was_declined(task: Matter, scene: Scene) -> bool:
+    """Whether the task holds just what the customer turned down, which they have not typed again."""
+    declined = scene.dialogue.parked
+    if declined is None or declined.action_id is None:
+        return False
+    if task.words != declined.words and task.address and task.address in task.text:
+        return False
+    return all(getattr(task, name) == getattr(declined, name) for name in ("order_id", "address", "recipient", "phone"))
 
 
 def suits(task: Matter, order: Order, scene: Scene) -> bool:

@@ -38,7 +38,17 @@ def next_step(task: Matter, scene: Scene, books: Books) -> Step:
         return End(voice("refusal.other_product", goods=voice.goods(items)), True, is_open_to_correction=True)
     swaps: list[ActionItem] = []
     lead = ""
-    for pick, item in zip(task.picks, request.items, strict=True):
+    picked = list(zip(task.picks, request.items, strict=True))
+    left_out = voice.sentences(
+        *(voice(f"proposal.already_{pick.already}", goods=voice.goods([item])) for pick, item in picked if pick.already)
+    )
+    if all(pick.already for pick in task.picks):
+        return End(left_out, is_open_to_correction=True)
+    for pick, item in picked:
+        if pick.already:
+            continue
+        if pick.instead and (question := _which_instead(pick, item, ledger, books)):
+            return question
         usual = [] if pick.skus or request.faulty else _in_the_usual_size(pick, ledger, books)
         choices = _choices(pick, request, usual, ledger, scene)
         if len(choices) > 1:
@@ -47,7 +57,7 @@ def next_step(task: Matter, scene: Scene, books: Books) -> Step:
         swaps.append(
             item.model_copy(update={"new_sku": choices[0].sku, "new_options": choices[0].options} if choices else {})
         )
-    request = request.model_copy(update={"items": swaps})
+    request, lead = request.model_copy(update={"items": swaps}), voice.sentences(left_out, lead)
     if kind == "change_items" and not books.shop_takes("change_items"):
         return pass_to_staff(task, scene, books, voice("kind.change_items"), request)
     return Need("detail", "ask.photo") if wants_a_photo_first(request, task) else Propose(request, ledger, lead)
@@ -84,11 +94,22 @@ def _in_the_usual_size(pick: Pick, ledger: Ledger, books: Books) -> list[Product
     return [variant for variant in ledger.variants.get(pick.line, []) if set() < changes(variant) <= sizes]
 
 
-def _which_variant(item: ActionItem, choices: list[Product], books: Books) -> Need:
+def _which_instead(pick: Pick, item: ActionItem, ledger: Ledger, books: Books) -> Need | None:
+    """The question for a sold-out variant, if others in stock fit all that was said."""
+    variants = {variant.sku: variant for variant in ledger.variants.get(pick.line, [])}
+    wanted = [variants[sku] for sku in pick.skus if sku in variants]
+    others = [variants[sku] for sku in pick.instead if sku in variants and variants[sku].stock != 0]
+    if not wanted or not others or any(variant.stock != 0 for variant in wanted):
+        return None
+    lead = books.voice("refusal.out_of_stock", goods=books.voice.name(item.title, wanted[0].options))
+    return _which_variant(item, others, books, lead)
+
+
+def _which_variant(item: ActionItem, choices: list[Product], books: Books, lead: str = "") -> Need:
     voice = books.voice
     names = [voice.variant(variant.options) or variant.sku for variant in choices[:MOST_VARIANTS]]
     values = {"goods": voice.name(item.title, item.options), "variants": priced_variants(voice, choices)}
-    return Need("variant", "ask.variant", values, [Choice(message=name, title=name) for name in names])
+    return Need("variant", "ask.variant", values, [Choice(message=name, title=name) for name in names], lead)
 
 
 def suits(task: Matter, order: Order, scene: Scene) -> bool:

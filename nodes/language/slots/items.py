@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memory.business.records import Item
 from nodes.language.slots.cues import Cue
+from nodes.language.slots.demands import price_end
 from nodes.language.slots.ids import find_id
 from nodes.language.slots.mentions import Mention, Role, find_mentions, narrow, points_by_option
 from nodes.language.slots.numbers import read_number, read_positions
@@ -26,6 +27,10 @@ _REST_OF_THEM = Cue("items", "rest_of_them")
 _WHOLE_ORDER = Cue("items", "whole_order")
 _DEAREST = Cue("items", "dearest")
 _CHEAPEST = Cue("items", "cheapest")
+_DEARER = Cue("items", "dearer")
+_CHEAPER = Cue("items", "cheaper")
+_LISTED_COUNT = Cue("items", "listed_count")
+_PIVOT = Cue("variants", "pivot")
 _PRICE_ASIDE = Cue("items", "price_aside")
 _CLAUSE_BREAK = Cue("items", "clause_break")
 _TURN = Cue("items", "turn")
@@ -69,9 +74,9 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
     if not references and asked and len(lines) > 1 and (places := read_positions(text, len(lines))):
         quantity = read_counts(text, lines).act if len(places) == 1 else None
         return ItemMatch([Pick(lines[place].key, quantity) for place in places], adds=adds)
-    if not references and (line := _by_price(text, lines)):
+    if not references and (line := line_by_price(text, lines)):
         references = [_Reference([line], "named", text)]
-    elif len(references) == 1 and (line := _by_price(text, references[0].lines)):
+    elif len(references) == 1 and (line := line_by_price(text, references[0].lines)):
         references = [_Reference([line], "named", "")]
     if len(references) == 1 and references[0].role == "named" and _WHOLE_ORDER.within(text):
         return ItemMatch(everything=True)
@@ -99,6 +104,12 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
     return ItemMatch(everything=everything, quantity=quantity, kept=kept, adds=adds, more=more)
 
 
+def words_about(text: str, mention: Mention) -> str:
+    """The words about one mention, less a count of the list that it ends."""
+    count = _LISTED_COUNT.pattern.match(text, mention.end, mention.closes) if mention.listed else None
+    return text[mention.opens : mention.end] + text[count.end() if count else mention.end : mention.closes]
+
+
 def _counts_its_kind(pick: Pick, lines: Sequence[Item]) -> bool:
     """In "of the two shirts, the white goes back", two is how many shirts were bought."""
     own = next(line for line in lines if line.key == pick.key)
@@ -111,14 +122,17 @@ def _units(count: int | None, text: str, line: Item) -> int | None:
     return line.quantity // 2 if count is None and line.quantity % 2 == 0 and _HALF.within(text) else count
 
 
-def _by_price(text: str, lines: Sequence[Item]) -> Item | None:
+def line_by_price(text: str, lines: Sequence[Item]) -> Item | None:
     """The line that "the expensive one" means, unless two cost the same."""
-    dearest = _DEAREST.within(text)
-    if len(lines) < 2 or dearest == _CHEAPEST.within(text):
+    are_alike = len({line.title for line in lines}) == 1
+    high, low = (_DEARER, _CHEAPER) if are_alike else (_DEAREST, _CHEAPEST)
+    if are_alike and (pivot := _PIVOT.pattern.search(text)) and price_end(text[: pivot.start()]):
+        text = text[: pivot.start()]
+    dearest = high.within(text) or _DEAREST.within(text)
+    if len(lines) < 2 or dearest == (low.within(text) or _CHEAPEST.within(text)):
         return None
-    clause = next(
-        (one for one in _CLAUSE_BREAK.pattern.split(text) if _DEAREST.within(one) or _CHEAPEST.within(one)), text
-    )
+    cues = (high, low, _DEAREST, _CHEAPEST)
+    clause = next((one for one in _CLAUSE_BREAK.pattern.split(text) if any(cue.within(one) for cue in cues)), text)
     first, second, *_ = sorted(lines, key=lambda line: line.price, reverse=dearest)
     return None if first.price == second.price or _PRICE_ASIDE.within(clause) else first
 
@@ -131,7 +145,7 @@ def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
     listing = 0
     for mention in _past_the_preamble(text, mentions):
         listing += not mention.listed
-        words = text[mention.opens : mention.closes]
+        words = words_about(text, mention)
         fitting = [line for line in lines if line.title in mention.titles]
         described = narrow(words, fitting) if len(fitting) > 1 else []
         for role, indexes in described:

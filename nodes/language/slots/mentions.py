@@ -12,7 +12,7 @@ from nodes.language.slots.cues import Cue
 from nodes.language.slots.goods import named_goods
 from nodes.language.slots.options import OptionHit, option_hits
 from nodes.language.slots.titles import Echo, read_title
-from nodes.language.slots.words import split_words, stands_alone
+from nodes.language.slots.words import plain, split_words, stands_alone
 
 Role = Literal["named", "kept", "denied"]
 
@@ -44,7 +44,13 @@ _BOUNDARY = Cue("mentions", "boundary")
 _AND = Cue("common", "conjunction")
 _LIST_GAP = Cue("mentions", "list_gap")
 _TARGET = Cue("variants", "target_before")
+_VALUE_FOR = Cue("variants", "value_for")
 _PIVOT = Cue("variants", "pivot")
+_WANTED_VALUE = Cue("variants", "wanted_before")
+_CAME_WITH = Cue("mentions", "came_with")
+_ALONG_WITH = Cue("mentions", "along_with_before")
+_CAME_ALONG = Cue("mentions", "came_along")
+_ALL_OF_THEM = Cue("items", "all_of_them")
 _LIST_REACH = 60
 _OBJECT_REACH = 16
 
@@ -60,6 +66,7 @@ class Mention:
     titles: list[str]
     role: Role
     listed: bool  # joined to the mention before it by a mere "and"
+    companion: bool = False  # only says which order: "the bag that came with the lamp"
 
 
 @dataclass
@@ -74,7 +81,7 @@ def find_mentions(text: str, titles: Sequence[str]) -> list[Mention]:
     echoes = {title: read_title(title).echoes(text) for title in dict.fromkeys(titles)}
     names = _names(text, echoes) or _descriptions(text, echoes)
     # What an item is to be exchanged for is not another item.
-    names = names[:1] + [name for name in names[1:] if not _TARGET.before(text, name.start)]
+    names = names[:1] + [name for last, name in pairwise(names) if not _is_a_target(text, name, last)]
     cuts = [0, *(_cut(text, left.end, right.start) for left, right in pairwise(names)), len(text)]
     mentions: list[Mention] = []
     for name, (opens, closes) in zip(names, pairwise(cuts), strict=False):
@@ -88,6 +95,7 @@ def find_mentions(text: str, titles: Sequence[str]) -> list[Mention]:
             mentions[-1] = replace(mentions[-1], role="denied")
         mentions.append(mention)
     _share_keeps(text, mentions)
+    _mark_companions(text, mentions)
     return mentions
 
 
@@ -116,7 +124,7 @@ def narrow(text: str, things: Sequence[Item | Product]) -> list[tuple[Role, list
     groups: list[list[OptionHit]] = []
     named: set[str] = set()
     for hit in hits:
-        if pivot and hit.start >= pivot.end():
+        if (pivot and hit.start >= pivot.end()) or _WANTED_VALUE.before(text, hit.start):
             break
         if groups and (hit.labelled or named.isdisjoint(hit.names)):
             groups[-1].append(hit)
@@ -139,6 +147,11 @@ def points_by_option(text: str, things: Sequence[Item | Product]) -> bool:
         hit.values and (_POINTED.after(text, hit.end) or stands_alone(text, hit.start, hit.end))
         for hit in option_hits(text, [thing.options for thing in things])
     )
+
+
+def _is_a_target(text: str, name: _Name, last: _Name) -> bool:
+    is_another_line = _VALUE_FOR.before(text, name.start) and name.closeness.keys().isdisjoint(last.closeness)
+    return _TARGET.before(text, name.start) and not is_another_line
 
 
 def _is_contrasted(text: str, name: _Name, earlier: Mention) -> bool:
@@ -176,6 +189,16 @@ def _share_keeps(text: str, mentions: list[Mention]) -> None:
         )
         if shares_verb or not gaps[index].isascii():
             mentions[index - 1] = replace(earlier, role="kept")
+
+
+def _mark_companions(text: str, mentions: list[Mention]) -> None:
+    for index, (left, right) in enumerate(pairwise(list(mentions))):
+        gap = text[left.end : right.start]
+        if _CAME_WITH.whole(gap) and right.role == "named":
+            mentions[index] = replace(mentions[index], closes=right.closes)
+            mentions[index + 1] = replace(right, role="kept", companion=True, closes=right.end)
+        elif _CAME_ALONG.whole(gap) and _ALONG_WITH.before(text, left.start):
+            mentions[index] = replace(left, role="kept", companion=True)
 
 
 def _is_joined(text: str, end: int, start: int) -> bool:
@@ -237,7 +260,7 @@ def _best_titles(text: str, name: _Name, opens: int, closes: int, echoes: dict[s
         return list(name.closeness)
     pivot = _PIVOT.pattern.search(text, name.end, closes)
     closes = pivot.start() if pivot else closes
-    # A family's name, such as "watch", fits all its members, whether or not their titles spell it out.
+    # A family's name, such as "watch", counts no more for a title that spells it out.
     generic = any(kind.family is None for one in named_goods(text[name.start : name.end]) for kind in one.kinds)
     scores = {}
     for title, closeness in name.closeness.items():
@@ -249,7 +272,11 @@ def _best_titles(text: str, name: _Name, opens: int, closes: int, echoes: dict[s
         trailing = sum(echo.words for echo in near if echo.start >= name.end)
         scores[title] = (closeness + sum(echo.words for echo in leading), trailing)
     best = max(scores.values())
-    return [title for title, score in scores.items() if score == best]
+    fitting = [title for title, score in scores.items() if score == best]
+    # Of boots and running shoes, "the shoes" are those that are called so.
+    typed = text[name.start : name.end].removesuffix("s").removesuffix("子")
+    called_so = [title for title in fitting if typed in plain(title)]
+    return called_so if called_so and not _ALL_OF_THEM.within(text[opens:closes]) else fitting
 
 
 def _cut(text: str, after: int, before: int) -> int:

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
-from nodes.language.slots.cues import Cue
+from rapidfuzz.distance import Postfix
+
+from nodes.language.slots.cues import Cue, table
 from nodes.language.slots.terms import Term, read_terms
 from nodes.language.slots.words import is_han, plain
 
@@ -20,6 +23,12 @@ _NOT_OPTION_BEFORE = Cue("variants", "not_option_before")
 _NOT_OPTION_AFTER = Cue("variants", "not_option_after")
 _SIZE_LABEL = Cue("variants", "size_label")
 _WITHOUT = Cue("variants", "without")
+_WITH = Cue("variants", "with_before")
+_STAYS = Cue("variants", "stays_before")
+_ABSENCE = Cue("variants", "absence")
+_LISTED_BEFORE = Cue("variants", "listed_before")
+_LISTED_AFTER = Cue("variants", "listed_after")
+_SHORTEST_STEM = 4
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,14 @@ class OptionHit:
         return not self.values.isdisjoint(options.items())
 
 
+class Label(NamedTuple):
+    """Where a message names an option itself, in whole or in part: "the storage", "lens colour"."""
+
+    start: int
+    end: int
+    names: frozenset[str]
+
+
 @dataclass(frozen=True)
 class _Index:
     whole: dict[Key, set[Value]]
@@ -49,6 +66,30 @@ class _Index:
 def option_hits(text: str, options: Iterable[Mapping[str, str]]) -> list[OptionHit]:
     """The options that plain text names, left to right."""
     return list(_hits(text, frozenset(value for one in options for value in one.items())))
+
+
+def option_labels(text: str, options: Iterable[Mapping[str, str]]) -> list[Label]:
+    """The options that plain text calls by name, left to right."""
+    keys = {name: _key(name) for one in options for name in one}
+    terms = read_terms(text)
+    labels: list[Label] = []
+    for term, following in zip(terms, (*terms[1:], None), strict=False):
+        is_a_character = len(term.word) == 1 and is_han(term.word)
+        said = (term.word, following.word) if is_a_character and following else (term.word,)
+        names = frozenset(name for name, key in keys.items() if said in (*zip(key), *pairwise(key)))
+        if not names or not (is_a_character or len(term.word) > 2):
+            continue
+        end = following.end if is_a_character and following else term.end
+        if labels and term.start - labels[-1].end <= 1 and (shared := names & labels[-1].names):
+            labels[-1] = Label(labels[-1].start, end, shared)
+        else:
+            labels.append(Label(term.start, end, names))
+    return labels
+
+
+def is_absence(value: str) -> bool:
+    """Whether the value says that the product lacks the thing: "none", 不防水."""
+    return _ABSENCE.whole(plain(value))
 
 
 def value_terms(value: str) -> tuple[Term, ...]:
@@ -83,12 +124,15 @@ def _hits(text: str, values: frozenset[Value]) -> tuple[OptionHit, ...]:
                 hits.append(OptionHit(start, end, frozenset(hinted or found), scale=term.scale))
             label = None
         position += len(key)
-    return tuple(hits)
+    # In "with an RGB backlight", the value says more than the "with".
+    return tuple(
+        hit for hit in hits if not (hit.labelled and any(other.values and other.values < hit.values for other in hits))
+    )
 
 
 def _is_option(text: str, start: int, end: int, term: Term, known: bool) -> bool:
     if _NEEDS_LABEL.whole(text[start:end]):
-        return False
+        return _LISTED_BEFORE.before(text, start) or _LISTED_AFTER.after(text, start)
     if term.scale == "number" and not known and text[start:end].isascii():
         return _SIZE_LABEL.before(text, start) and not _NOT_OPTION_AFTER.after(text, end)
     return not (_NOT_OPTION_BEFORE.before(text, start) and term.scale != "colour") and not (
@@ -97,12 +141,18 @@ def _is_option(text: str, start: int, end: int, term: Term, known: bool) -> bool
 
 
 def _flag(text: str, start: int, end: int, name: str, following: Key, index: _Index) -> OptionHit | None:
-    """A yes-or-no option named alone: "the waterproof one"."""
-    if any(value[0] == name for value in index.whole.get(following, ())):
+    """An option that a variant has or lacks, named with no value: "the waterproof one", "without a lid"."""
+    is_valued = any(value[0] == name for value in index.whole.get(following, ()))
+    if (is_valued and text[end : end + 1] not in (",", "、", ".", "。")) or _STAYS.before(text, start):
         return None
-    answers = index.whole.get(("no",) if _WITHOUT.before(text, start) else ("yes",), ())
-    values = frozenset(value for value in answers if value[0] == name)
-    return OptionHit(start, end, values, labelled=True) if values else None
+    values = {value for found in index.whole.values() for value in found if value[0] == name}
+    lacking = {value for value in values if is_absence(value[1])}
+    if _WITHOUT.before(text, start):
+        meant = lacking
+    else:
+        meant = values - lacking if lacking and (len(values) == 2 or _WITH.before(text, start)) else set()
+        meant = meant or values & index.whole.get(("yes",), set())
+    return OptionHit(start, end, frozenset(meant), labelled=True) if meant else None
 
 
 @lru_cache(maxsize=1024)
@@ -111,7 +161,7 @@ def _index(values: frozenset[Value]) -> _Index:
     parts: dict[Key, set[Value]] = {}
     for value in values:
         whole.setdefault(_key(value[1]), set()).add(value)
-        for part in _parts(value[1]):
+        for part in (*_parts(value[1]), *_spelt_numbers(_key(value[1])), *_stems(value, values)):
             parts.setdefault(part, set()).add(value)
     labels = {_key(name): name for name, _ in values}
     longest: dict[str, int] = {}
@@ -123,6 +173,20 @@ def _index(values: frozenset[Value]) -> _Index:
 @lru_cache(maxsize=4096)
 def _key(value: str) -> Key:
     return tuple(term.word for term in value_terms(value))
+
+
+def _spelt_numbers(key: Key) -> list[Key]:
+    """The ways to say "2-piece" or 2件套 with the number as a word."""
+    words = table("numbers")["english"] | table("numbers")["digits"]
+    return [(word, *key[1:]) for word, number in words.items() if len(key) > 1 and str(number) == key[0]]
+
+
+def _stems(value: Value, values: frozenset[Value]) -> list[Key]:
+    """What sets a compound apart from another value that ends alike: "soft" for softshell, beside hardshell."""
+    word = plain(value[1])
+    rivals = (plain(other) for name, other in values if name == value[0] and other != value[1])
+    endings = (Postfix.similarity(word, rival) for rival in rivals if word.isascii() and word.isalpha())
+    return [(word[:-ending],) for ending in endings if _SHORTEST_STEM <= ending <= len(word) - _SHORTEST_STEM]
 
 
 def _parts(value: str) -> list[Key]:

@@ -11,6 +11,7 @@ from memory.clock import Clock
 from nodes.language.slots.cues import Cue
 from nodes.language.slots.days import Days, read_days
 from nodes.language.slots.ids import find_id, order_ids, possible_tails, squash, stated_tails
+from nodes.language.slots.items import line_by_price
 from nodes.language.slots.mentions import Role, asks_for_goods, find_mentions, narrow, points_by_option
 from nodes.language.slots.numbers import read_positions
 from nodes.language.slots.parts import part_mentions
@@ -26,6 +27,8 @@ _NEWEST = Cue("orders", "newest")
 _OLDEST = Cue("orders", "oldest")
 _PRICE = Cue("orders", "price")
 _THAT_ORDER = Cue("orders", "that_order")
+_EVERY_ORDER = Cue("orders", "every_order")
+_EVERYTHING = Cue("items", "everything")
 _STATUSES = [
     (Cue("orders", "unpaid"), {"unpaid"}),
     (Cue("orders", "unshipped"), {"unpaid", "paid"}),
@@ -154,6 +157,8 @@ def _by_product(
         among = [pair for pair in lines if not shown or any(orders[pair[0]] is one for one in shown)]
         references = [(text, "named", among)] if points_by_option(text, [line for _, line in among]) else []
     for words, role, fitting in references:
+        if len(references) == 1 and (priced := line_by_price(text, [line for _, line in fitting])):
+            fitting = [pair for pair in fitting if pair[1] is priced]
         described = narrow(words, [line for _, line in fitting]) if len(fitting) > 1 else []
         for own_role, indexes in described or [(role, list(range(len(fitting))))]:
             said = role if own_role == "named" and len(described) < 2 else own_role
@@ -164,7 +169,14 @@ def _by_product(
     if staying and all(sum(line.quantity for line in one.lines) == 1 for one in staying) and _points_elsewhere(text):
         # "Keep the lamp, cancel the unpaid one" is not about the lamp's order.
         found["denied"], found["kept"] = found["denied"] + found["kept"], []
-    wanted = found["named"] or found["kept"]
+    holds_no_more = all(sum(line.quantity for line in one.lines) == 1 for one in staying)
+    is_for_the_rest = _EVERY_ORDER.within(text) or (holds_no_more and _EVERYTHING.within(text))
+    if found["kept"] and not found["named"] and is_for_the_rest:
+        # "All my orders except the lamp" is about every order that holds anything else.
+        kept = {title for one in mentions for title in one.titles}
+        return [], [order for order in staying if all(line.title in kept for line in order.lines)]
+    companions = [{index for index, line in lines if line.title in one.titles} for one in mentions if one.companion]
+    wanted = [*found["named"], *companions] if found["named"] else found["kept"]
     holding = (set.intersection(*wanted) or set.union(*wanted)) if wanted else set()
     unwanted = {index for indexes in found["denied"] for index in indexes if len(orders[index].lines) == 1}
     return [orders[index] for index in sorted(holding)], [orders[index] for index in unwanted]

@@ -13,6 +13,7 @@ from nodes.language.slots.words import plain, split_words
 _COUNT = Cue("items", "count")
 _NOT_COUNT_BEFORE = Cue("items", "not_count_before")
 _NOT_COUNT_AFTER = Cue("items", "not_count_after")
+_SIZE_BEFORE = Cue("items", "size_before")
 _ACT = Cue("items", "act_before")
 _ACT_AFTER = Cue("items", "act_after")
 _KEEP = Cue("items", "keep_count_before")
@@ -98,6 +99,8 @@ def unless_a_size(count: int | None, line: Item) -> int | None:
 
 
 def _is_no_count(text: str, start: int, end: int) -> bool:
+    if text[start].isdigit() and _SIZE_BEFORE.before(text, start):
+        return True
     if _SURPLUS_BEFORE.before(text, start) or _SURPLUS_AFTER.after(text, end):
         return False
     if _OTHERS.before(text, start):  # "the other two" are as often the ones that stay

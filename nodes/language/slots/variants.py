@@ -1,138 +1,164 @@
 """Which variant of a product the customer wants."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import NamedTuple
 
 from memory.business.records import Product
-from nodes.language.slots.corrections import corrects
 from nodes.language.slots.cues import Cue
-from nodes.language.slots.numbers import read_number, read_positions
-from nodes.language.slots.options import OptionHit, Value, option_hits, value_terms
+from nodes.language.slots.demands import Demands, PriceEnd, read_demands
+from nodes.language.slots.ladders import Move, beyond, ranks
+from nodes.language.slots.numbers import read_positions
 from nodes.language.slots.words import plain
 
 _OLD_BEFORE = Cue("variants", "old_before")
-_OLD_AFTER = Cue("variants", "old_after")
-_SAME_PHRASE = Cue("variants", "same_phrase")
-_SAME = Cue("variants", "same")
-_STEP = Cue("variants", "step")
-_MISFIT = Cue("variants", "misfit")
-_STEP_DOWN = Cue("variants", "step_down")
-_COMPLAINT = Cue("variants", "size_complaint_before")
+_FALLBACK = Cue("variants", "fallback")
+_PRICE = Cue("variants", "price")
+_SHORTEST_SKU = 4
 
 
 class Wish(NamedTuple):
-    choices: list[Product]
+    choices: Sequence[Product] = ()
+    # None is made so.
     unavailable: bool = False
+    # The choices are sold out, and these fit all that was said too.
+    instead: Sequence[Product] = ()
+    # They asked for the cheapest or the dearest, and have it.
+    already: PriceEnd | None = None
+
+    @property
+    def is_stated(self) -> bool:
+        return bool(self.choices) or self.unavailable
+
+    @property
+    def is_in_stock(self) -> bool:
+        return bool(_in_stock(self.choices))
 
 
-def match_variants(
-    text: str, variants: Sequence[Product], current: Mapping[str, str] | None = None, *, asked: bool = False
-) -> list[Product]:
+def match_variants(text: str, variants: Sequence[Product], current: Mapping[str, str] | None = None) -> list[Product]:
     """The variants with the options named. Options not named stay as `current`, as far as the range allows."""
-    return read_wish(plain(text), variants, current or {}, asked=asked).choices
+    return list(read_wish(plain(text), variants, current or {}).choices)
 
 
-def read_wish(text: str, variants: Sequence[Product], current: Mapping[str, str], *, asked: bool = False) -> Wish:
+def read_wish(
+    text: str,
+    variants: Sequence[Product],
+    bought: Mapping[str, str],
+    *,
+    chosen: Mapping[str, str] | None = None,
+    offered: Sequence[Product] = (),
+) -> Wish:
+    """What plain text asks for. A change starts from `chosen`, and an answer picks from `offered` where it can."""
+    current = chosen or bought
+    wording, *fallbacks = _FALLBACK.pattern.split(text)
+    first = read_demands(wording, variants, current, bought)
+    costing = _priced_at(wording, variants) if bought else []
+    first = replace(first, any_will_do=False) if costing else first
+    wish = _spelt_out(wording, variants, bought) or _choose(first, variants, current, bought, costing or offered)
+    if costing and not wish.is_stated:
+        wish = Wish(_closest([one for one in costing if one in offered] or costing, current))
+    for fallback in fallbacks:
+        if wish.is_in_stock:
+            break
+        second = read_demands(fallback, variants, current, bought)
+        readings = [second.over(first), second] if second.asks_for_something or second.any_will_do else []
+        wishes = [_choose(demands, variants, current, bought, offered) for demands in readings]
+        wish = next((one for one in wishes if one.is_in_stock or not wish.is_stated), wish)
+    if not wish.choices and (places := read_positions(text, len(offered))):
+        return Wish([offered[place] for place in places])
+    return wish
+
+
+def _spelt_out(text: str, variants: Sequence[Product], bought: Mapping[str, str]) -> Wish | None:
+    """The variant that is given by its sku, or by all its values as the agent lists them."""
+    found: list[tuple[bool, int, Product]] = []
     for variant in variants:
-        if len(variant.sku) >= 4 and text.strip(" .!。") == plain(variant.sku):
-            return Wish([variant])
-    hits = _wanted(text, option_hits(text, [variant.options for variant in variants]))
-    if (step := _step(text, variants, current)) and (said := _stated_step(text)) and corrects(text, *said.span()):
-        hits = [hit for hit in hits if hit.start > said.start() or step[0] not in hit.names]
-    known = [hit for hit in hits if hit.values]
-    if asked and not known and (places := read_positions(text, len(variants))):
-        return Wish([variants[place] for place in places])
-    if _names_missing_option(hits, variants):
-        return Wish([], unavailable=True)
-    wanted: dict[frozenset[str], set[Value]] = {}
-    for hit in known:
-        wanted.setdefault(hit.names, set()).update(hit.values)
-    # Of two values for one option, the one that they have is the one that they are leaving.
-    demands = [
-        values - set(current.items()) or values if len(names) == 1 else values for names, values in wanted.items()
-    ]
-    if step and not any(step[0] in names for names in wanted):
-        demands.append({step})
-    if not demands and not (current and _SAME.within(text)):
-        return Wish([])
-    fitting = [one for one in variants if all(not demand.isdisjoint(one.options.items()) for demand in demands)]
-    if not demands:
-        return Wish([one for one in fitting if one.options == current])
-    kept = [len(one.options.items() & current.items()) for one in fitting]
-    return Wish([one for one, same in zip(fitting, kept, strict=True) if same == max(kept)], unavailable=not fitting)
-
-
-def _wanted(text: str, hits: list[OptionHit]) -> list[OptionHit]:
-    """Drops the phrases that describe what they have, or what they do not want."""
-    phrases: list[list[OptionHit]] = []
-    for hit in hits:
-        if phrases and _SAME_PHRASE.whole(text[phrases[-1][-1].end : hit.start]):
-            phrases[-1].append(hit)
-        else:
-            phrases.append([hit])
-    misfits = {one.end() for one in _MISFIT.matches(text)}  # "runs a size small" names no size
-    wanted: list[OptionHit] = []
-    for phrase in phrases:
-        start, end = phrase[0].start, phrase[-1].end
-        if (not phrase[0].labelled and _OLD_BEFORE.before(text, start)) or _OLD_AFTER.after(text, end):
-            continue
-        if end in misfits:
-            continue
-        if corrects(text, start, end):
-            wanted = [old for old in wanted if not any(_same_option(old, new) for new in phrase)]
-        wanted += phrase
-    return wanted
-
-
-def _same_option(one: OptionHit, other: OptionHit) -> bool:
-    return bool(one.names & other.names) or (one.scale == other.scale != "")
-
-
-def _names_missing_option(hits: list[OptionHit], variants: Sequence[Product]) -> bool:
-    """A colour, size or measure outside the range. Beside a real option, one of a sort it lacks is mere talk."""
-    strays = {hit.scale for hit in hits if not hit.values}
-    if not strays:
-        return False
-    scales = {term.scale for one in variants for value in one.options.values() for term in value_terms(value)}
-    return bool(strays & scales) or not any(hit.values for hit in hits)
-
-
-def _step(text: str, variants: Sequence[Product], current: Mapping[str, str]) -> Value | None:
-    """The value that "one size up" comes to: an empty one when it is beyond the range."""
-    if not (steps := _steps(text)):
+        sku = plain(variant.sku)
+        is_a_code = len(sku) >= _SHORTEST_SKU and (not sku.isalpha() or text.strip(" .!。") == sku)
+        forms = [re.escape(sku)] if is_a_code and sku in text else []
+        if "/" in text and len(variant.options) > 1:
+            forms.append(" ?/ ?".join(re.escape(plain(value)) for value in variant.options.values()))
+        for typed in re.finditer(rf"(?<![a-z0-9-])(?:{'|'.join(forms)})(?![a-z0-9-])", text) if forms else ():
+            if not _OLD_BEFORE.before(text, typed.start()):
+                found.append((variant.options != bought, typed.end(), variant))
+    if not found:
         return None
-    ladders = []
-    for name, value in current.items():
-        rungs = {rank: one.options[name] for one in variants if (rank := _rank(one.options.get(name, "")))}
-        if rank := _rank(value):
-            ladders.append((rank[0] not in ("size", "number"), len(rungs) < 2, name, rank, rungs | {rank: value}))
-    if not ladders:
-        return None
-    *_, name, rank, rungs = min(ladders, key=lambda ladder: ladder[:2])
-    order = sorted(rungs)
-    place = order.index(rank) + steps
-    return name, rungs[order[place]] if 0 <= place < len(order) else ""
+    is_another, end, variant = max(found, key=lambda one: one[:2])
+    # Their own variant may only lead up to what they want.
+    return Wish([variant]) if is_another or not text[end:].strip(" .!。)") else None
 
 
-def _steps(text: str) -> int:
-    """How many sizes up they ask for; failing that, how many too small they find it."""
-    if said := _stated_step(text):
-        return _signed(said)
-    misfit = _MISFIT.pattern.search(text)
-    return -_signed(misfit) if misfit else 0
+def _choose(
+    demands: Demands,
+    variants: Sequence[Product],
+    current: Mapping[str, str],
+    bought: Mapping[str, str],
+    offered: Sequence[Product],
+) -> Wish:
+    own = [one for one in variants if one.options == bought]
+    if not demands.asks_for_something and not (demands.any_will_do and offered):
+        return Wish(own if bought and demands.same else [])
+    required = [*demands.required, *({(name, bought[name])} for name in demands.staying)]
+    fitting = [one for one in variants if all(not values.isdisjoint(one.options.items()) for values in required)]
+    own = [one for one in own if one in fitting]
+    if demands.moves:
+        fitting = [one for one in fitting if any(_has_moved(one, move, current, variants) for move in demands.moves)]
+    elif not demands.required and not demands.price:
+        fitting = [one for one in fitting if one not in own] or fitting
+    fitting = [one for one in fitting if one in offered] or fitting
+    for values in demands.preferred:
+        fitting = [one for one in _in_stock(fitting) if not values.isdisjoint(one.options.items())] or fitting
+    for move in demands.moves:
+        fitting = _furthest(_in_stock(fitting) or fitting, move, variants) if move.utmost else fitting
+    if not fitting:
+        return Wish(unavailable=True)
+    if demands.price and (priced := [one for one in _in_stock(fitting) + own if one.price is not None]):
+        sign = 1 if demands.price == "dearest" else -1
+        fitting = _best(priced, lambda one: (one.price or Decimal()) * sign)
+        if own and own[0] in fitting:
+            return Wish(own[:1], already=demands.price)
+    if demands.any_will_do:
+        return Wish(_closest(_in_stock(fitting) or fitting, current)[:1])
+    closest = _closest(fitting, current)
+    others = [one for one in _in_stock(fitting) if one.options != bought]
+    return Wish(closest, instead=() if _in_stock(closest) else sorted(others, key=lambda one: -_likeness(one, current)))
 
 
-def _stated_step(text: str) -> re.Match[str] | None:
-    wishes = [one for one in _STEP.matches(text) if not _COMPLAINT.before(text, one.start())]
-    return next((one for one in reversed(wishes) if corrects(text, *one.span())), wishes[0] if wishes else None)
+def _priced_at(text: str, variants: Sequence[Product]) -> list[Product]:
+    """The variants that cost what plain text names, unless all of them do. People drop the cents."""
+    for found in _PRICE.matches(text):
+        amount = Decimal(next(filter(None, found.groups())))
+        exact = [one for one in variants if one.price == amount]
+        costing = exact or [one for one in variants if one.price is not None and int(one.price) == amount]
+        if 0 < len(costing) < len(variants):
+            return costing
+    return []
 
 
-def _signed(step: re.Match[str]) -> int:
-    said = next(filter(None, step.groups()), None)
-    return (int(read_number(said)) if said else 1) * (-1 if _STEP_DOWN.within(step[0]) else 1)
+def _has_moved(variant: Product, move: Move, current: Mapping[str, str], variants: Sequence[Product]) -> bool:
+    return not beyond(move.name, current[move.name], move.sign, variants).isdisjoint(variant.options.items())
 
 
-def _rank(value: str) -> tuple[str, Decimal] | None:
-    return next(((term.scale, term.amount) for term in value_terms(value) if term.amount is not None), None)
+def _furthest(fitting: list[Product], move: Move, variants: Sequence[Product]) -> list[Product]:
+    places = ranks(move.name, variants)
+    ranked = [one for one in fitting if one.options.get(move.name) in places]
+    return _best(ranked, lambda one: places[one.options[move.name]][1] * move.sign)
+
+
+def _closest(variants: list[Product], current: Mapping[str, str]) -> list[Product]:
+    return _best(variants, lambda one: _likeness(one, current))
+
+
+def _likeness(variant: Product, options: Mapping[str, str]) -> int:
+    return len(variant.options.items() & options.items())
+
+
+def _best(variants: list[Product], score: Callable[[Product], Decimal | int]) -> list[Product]:
+    top = max(map(score, variants), default=0)
+    return list({one.sku: one for one in variants if score(one) == top}.values())
+
+
+def _in_stock(variants: Collection[Product]) -> list[Product]:
+    return [one for one in variants if one.stock != 0]

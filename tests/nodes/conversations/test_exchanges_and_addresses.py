@@ -103,3 +103,49 @@ def test_goods_are_not_exchanged_for_another_product(customer, sku, words):
     customer.has(sku)
     reply = customer.say(words)
     assert (reply.intent, reply.awaiting, reply.pending_action) == ("exchange", None, None)
+
+
+def wanted(reply):
+    return [item["new_sku"] for item in reply.pending_action["items"]]
+
+
+def test_a_refusal_names_the_variant_that_is_sold_out(customer):
+    customer.has("FAN-白色")
+    assert "桌面风扇（黑色）" in customer.say("风扇换成黑色的").answer
+
+
+def test_a_refused_line_joins_the_others_once_it_has_a_variant(customer):
+    customer.has("BOOTS-8", "CANDLE-cedar")
+    assert wanted(customer.say("exchange the boots for size 10 and the candle for lemon")) == ["CANDLE-lemon"]
+    assert wanted(customer.say("no, size 9 for the boots then, along with the candle")) == ["CANDLE-lemon", "BOOTS-9"]
+
+
+def test_giving_up_one_line_keeps_the_variant_of_another(customer):
+    customer.has("BOOTS-8", "CANDLE-cedar")
+    assert customer.say("exchange the candle for lemon, and the boots too").awaiting == "variant"
+    assert wanted(customer.say("leave the boots out")) == ["CANDLE-lemon"]
+
+
+def test_goods_that_are_the_cheapest_already_are_left_out(customer):
+    customer.has("SHIRT-XL", "FAN-白色", status="paid")
+    reply = customer.say("衬衫换成最便宜的L码，风扇也换成最便宜的")
+    assert (wanted(reply), "不用换" in reply.answer) == (["SHIRT-L"], True)
+
+
+def test_the_dearer_of_two_like_items_is_found_across_orders(customer):
+    dearer = customer.has("SHIRT-XL")
+    customer.has("SHIRT-M")
+    assert customer.say("两件衬衫里贵的那件退掉，不喜欢").pending_action["order_id"] == dearer
+
+
+def test_a_saved_address_that_is_not_on_record_is_asked_for(customer):
+    customer.has("TENT-1", status="paid")
+    customer.say("ship the tent to 9 Alder Road, Dover, DE 19901")
+    reply = customer.say("no, send it to my default address, zip 19904")
+    assert (reply.awaiting, "on record" in reply.answer) == ("address", True)
+
+
+def test_a_declined_address_does_not_come_back(customer):
+    customer.has("TENT-1", status="paid")
+    customer.say("ship the tent to 9 Alder Road, Dover, DE 19901", "no, that's wrong")
+    assert customer.say("I need to change the delivery address").awaiting == "address"
