@@ -13,6 +13,7 @@ TALK = {
         "goods": {"dear": "TV-1", "cheap": "PAN-1", "late": "FAN-白色", "swap": "SHIRT-M"},
         "refund": ["{}不想要了，退款", "确认"],
         "exchange": ["{} 小了，换成L码", "确认"],
+        "lost": ["{} 一直没到，我不等了，退款", "确认"],
         "repair": ["{} 坏了，帮我维修一下"],
         "invoice": ["{} 帮我开张发票", "样板商贸有限公司"],
         "chase": ["{} 怎么还不发货，帮我催一下"],
@@ -22,6 +23,7 @@ TALK = {
         "undone": "有误",
         "paid": "款项已经退出",
         "refused": "验货后",
+        "sent": "已经退给您",
         "exchanged": "已办结",
         "settled": "已经办结",
         "closed": "已经撤销",
@@ -31,6 +33,7 @@ TALK = {
         "goods": {"dear": ("TENT-1", 6), "cheap": "BOOTS-8", "late": "CANDLE-cedar", "swap": "BOOTS-8"},
         "refund": ["I changed my mind, please refund everything in order {}", "Yes, I confirm"],
         "exchange": ["Order {} is too small, please exchange it for size 9", "Yes, I confirm"],
+        "lost": ["Order {} never arrived, I want a refund", "Yes, I confirm"],
         "repair": ["Order {} is broken, please repair it"],
         "invoice": ["Please send me an invoice for order {}", "Sample Trading Ltd"],
         "chase": ["Order {} still hasn't shipped, please chase it"],
@@ -40,6 +43,7 @@ TALK = {
         "undone": "a mistake",
         "paid": "the money has been sent",
         "refused": "checked the goods",
+        "sent": "has sent you",
         "exchanged": "is complete",
         "settled": "has been dealt with",
         "closed": "has been closed",
@@ -99,6 +103,13 @@ def test_every_matter_ends_with_the_customer_told(open_chat, open_console, custo
     console.do("move.settled", note="Parcel 9")
     reads("exchanged", "Parcel 9")
 
+    raises("lost", customer.has(goods["cheap"], status="shipped", days_ago=20, tracking=["Depot"]))
+    console.pick("approvals")
+    expect(console.page.locator("#matter")).to_contain_text(console.word("approval.never_came"))
+    console.press(console.word("staff.approve"), within="#matter")
+    console.do("staff.mark_paid")
+    reads("sent")
+
     raises("repair", old)
     console.pick("cases").do("move.settled", note="Mended 10")
     reads("settled", "Mended 10")
@@ -124,7 +135,7 @@ def test_every_matter_ends_with_the_customer_told(open_chat, open_console, custo
     reads("18:00")
     console.pick("cases").do("staff.correct_promise", text="Gift 8", due="2099-01-03T09:30")
     reads("Gift 8", "09:30")
-    assert [action.status for action in customer.actions] == ["rejected", "done", "rejected", "done", "done"]
+    assert [action.status for action in customer.actions] == ["rejected", "done", "rejected", *["done"] * 3]
 
 
 def test_a_photo_of_a_fault_is_on_its_case_until_erasure(open_chat, open_console, customer, api):
