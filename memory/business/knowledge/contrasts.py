@@ -37,7 +37,7 @@ def asks_otherwise(question: str, passage: Passage) -> bool:
     if _groups(unmet) & (_groups(headed) - _groups(asked & headed)) or _errors(unmet):
         return True
     if is_on_goods(passage.heading) and not passage.is_faq:
-        return _is_another_matter(question, passage) or bool(_errors(headed) and not asked)
+        return bool(_errors(headed) and not asked)
     if not passage.is_faq or not are_twins(question, passage.heading):
         return False
     # One word stands in the place of another: "on scooters" for "on bikes".
@@ -80,13 +80,20 @@ def cases(text: str) -> frozenset[str]:
     return frozenset(_CASES.named_in(text) - {""} | {f"code {letters}:{number}" for letters, number in codes(text)})
 
 
-def _is_another_matter(question: str, passage: Passage) -> bool:
+def is_another_matter(question: str, passage: Passage) -> bool:
     """Whether the question shares only the goods with a section of a manual, or only what is done with them."""
+    if passage.is_faq or not is_on_goods(passage.heading):
+        return False
     heading, whole = passage.heading, f"{passage.title}\n{passage.text}"
     unmet = _own_words(question, whole) + len(subjects_of(question) - subjects_of(whole))
     met_in_text = _own_words(question, passage.title) - _own_words(question, whole)
     is_narrower = _own_words(heading, question) or subjects_of(heading) - subjects_of(question)
     return bool(is_narrower and unmet and met_in_text < 1.5 * unmet)
+
+
+def names_its_goods(question: str, passage: Passage) -> bool:
+    """Whether the question has a word of the heading that is not of the shop's vocabulary."""
+    return _own_words(passage.heading, question) < _own_words(passage.heading, "")
 
 
 def _groups(named: frozenset[str]) -> set[str]:

@@ -7,15 +7,13 @@ from numpy.typing import NDArray
 
 from memory.business.knowledge.index import Index
 from memory.business.knowledge.tables import rows_named
-from memory.business.knowledge.vocabulary import Kind, Point, nearest, points, without_filler
+from memory.business.knowledge.vocabulary import Kind, points, without_filler
 from memory.text.normalize import HAN
 from memory.text.scoring import Scores, rarity, saturated
 from memory.text.terms import content_terms
 
 # How much of a question each kind of point is.
 _WORTH: dict[Kind, float] = {"subject": 2.0, "aspect": 0.7, "goods": 0.4, "word": 1.2, "character": 0.6}
-# How far a point of each kind, on its own, shows what the question is about.
-_TELLING: dict[Kind, float] = {"subject": 1.0, "aspect": 0.3, "goods": 0.3, "word": 0.6, "character": 0.6}
 # The part of its worth that a lead-in or a circumstance keeps.
 _ASIDE = 0.25
 # A question worth less, such as a bare "when?", is never wholly taken up.
@@ -32,8 +30,8 @@ class Evidence:
     """The share of the question that the passage takes up."""
     headed: Scores
     """The share that its heading takes up."""
-    titled: Scores
-    """The share that its path of headings takes up."""
+    in_path: Scores
+    """The share that only the headings above take up. They name the goods or the chapter, and not the matter."""
     literal: Scores
     """BM25 over the question's own terms, as a share of what one mention of each would score."""
     strays: Scores
@@ -42,14 +40,14 @@ class Evidence:
     """Whether its heading names aspects that the question does not: "What is not covered", asked about the cover."""
     on_subject: Scores
     """The share of the question's subjects that it takes up."""
-    specific: Scores
-    """Whether what it takes up is enough to name a subject, rather than words that any passage has."""
+    unmet: Scores
+    """How many of the question's words it lacks, outside the shop's vocabulary, as a square root."""
     in_row: Scores
     """Whether it has a table with a row that the question names, and takes up the rest of the question too."""
 
 
 def weigh(index: Index, question: str) -> Evidence:
-    asked = [_within_reach(index, point) for point in points(question)[:_MOST_TERMS]]
+    asked = points(question)[:_MOST_TERMS]
     groups = [point.terms for point in asked]
     in_passage, in_heading, in_title = (field.counts(groups) > 0 for field in (index.whole, index.heading, index.title))
     rarities = _relative_rarity(in_passage.sum(axis=0), len(in_passage))
@@ -58,7 +56,7 @@ def weigh(index: Index, question: str) -> Evidence:
     shares = worth / max(worth.sum(), _LEAST_WORTH)
     subjects = np.array([point.kind == "subject" for point in asked], np.float64)
     aspects = np.array([point.kind == "aspect" for point in asked], np.float64)
-    telling = worth * [_TELLING[point.kind] for point in asked]
+    own_words = [_WORTH[point.kind] * (point.kind not in ("subject", "aspect") and not point.aside) for point in asked]
     covered = in_passage @ shares
     in_row = np.zeros(len(covered))
     for row in np.flatnonzero(covered > _MOST_OF_IT):
@@ -66,20 +64,14 @@ def weigh(index: Index, question: str) -> Evidence:
     return Evidence(
         covered=covered,
         headed=in_heading @ shares,
-        titled=in_title @ shares,
+        in_path=(in_title & ~in_heading) @ shares,
         literal=_literal(index, without_filler(question)),
         strays=np.clip(index.heading.subjects - in_heading @ subjects, 0, 2) / 2,
         narrows=np.clip(index.heading.aspects - in_heading @ aspects, 0, 2) / 2,
         on_subject=in_passage @ (worth * subjects) / (worth @ subjects or 1),
-        specific=np.minimum(in_passage @ telling / _WORTH["subject"], 1),
+        unmet=np.sqrt(~in_passage @ np.array(own_words, np.float64)),
         in_row=in_row,
     )
-
-
-def _within_reach(index: Index, point: Point) -> Point:
-    if point.kind != "subject" or point.terms[0] in index.whole:
-        return point
-    return point._replace(terms=(nearest(point.terms[0]),))
 
 
 def _literal(index: Index, question: str) -> Scores:

@@ -4,6 +4,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from uuid import UUID
 from weakref import WeakKeyDictionary
 
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 
 from memory.business.knowledge.contrasts import gist
 from memory.business.knowledge.documents import Passage
-from memory.business.knowledge.vocabulary import concepts, is_subject
+from memory.business.knowledge.topics import chances, topics_of
+from memory.business.knowledge.vocabulary import CLAUSE_END, SENTENCE_END, concepts, is_subject
 from memory.db.database import Database
 from memory.text.embeddings import Vectors
 from memory.text.halfvec import from_halfvecs
@@ -69,6 +71,10 @@ class Index:
             if passage.is_faq:
                 self.by_question.setdefault(gist(passage.heading), []).append(row)
         self.chinese = np.array([is_chinese(passage.title + passage.text) for passage in self.passages])
+        shape = len(self.passages), 3, len(topics_of("questions").names)
+        topics = np.array([_topics(passage) for passage in self.passages], np.float64).reshape(shape)
+        self.topic_odds, self.topics_stated, self.topics_touched = topics.swapaxes(0, 1)
+        self.topics = chances(self.topic_odds)
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,14 @@ class Embeddings:
     version: tuple[UUID | None, UUID, str]
     vectors: Vectors
     present: NDArray[np.bool_]
+    topics: Scores | None
+    """The chance of each topic by words and meaning together, if the space is the one that topics were learnt in."""
+
+    @classmethod
+    def of(cls, index: Index, revision: UUID, space: str, vectors: Vectors, present: NDArray[np.bool_]) -> "Embeddings":
+        model = topics_of("questions")
+        topics = chances(model.with_meaning(index.topic_odds, vectors)) if space == model.space else None
+        return cls((index.revision, revision, space), vectors, present, topics)
 
 
 class Shelf:
@@ -121,7 +135,8 @@ class Shelf:
                         binary=True,
                     ).fetchall()
                 vectors = from_halfvecs([row["sent"] for row in rows], dimension)
-                self._embeddings = Embeddings(version, vectors, np.array([row["sent"] is not None for row in rows]))
+                present = np.array([row["sent"] is not None for row in rows])
+                self._embeddings = Embeddings.of(index, revision, space, vectors, present)
             return self._embeddings
 
 
@@ -130,6 +145,17 @@ _shelves: WeakKeyDictionary[Database, Shelf] = WeakKeyDictionary()
 
 def shelf_of(database: Database) -> Shelf:
     return _shelves.get(database) or _shelves.setdefault(database, Shelf())
+
+
+@lru_cache(maxsize=8192)
+def _topics(passage: Passage) -> NDArray[np.float32]:
+    """Each topic's log-odds for the whole passage, its best chance in a sentence, and that in a clause or heading."""
+    model = topics_of("questions")
+    whole = model.of_words([f"{passage.title}\n{passage.text}"])[0]
+    sentences = [part for part in SENTENCE_END.split(passage.text) if part.strip()] or [""]
+    clauses = [part for part in CLAUSE_END.split(passage.text) if part.strip() and part not in sentences]
+    parts = chances(model.of_words([*sentences, *clauses, passage.heading]))
+    return np.array([whole, parts[: len(sentences)].max(axis=0), parts.max(axis=0)], np.float32)
 
 
 def is_chinese(text: str) -> bool:

@@ -5,10 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memory.business.knowledge.contrasts import asks_alike, asks_otherwise, cases, gist
+from memory.business.knowledge.contrasts import (
+    asks_alike,
+    asks_otherwise,
+    cases,
+    gist,
+    is_another_matter,
+    names_its_goods,
+)
 from memory.business.knowledge.documents import Passage
-from memory.business.knowledge.evidence import Evidence, weigh
 from memory.business.knowledge.index import Embeddings, Index, is_chinese, shelf_of
+from memory.business.knowledge.odds import Asked, Measures
 from memory.business.knowledge.products import passages_about
 from memory.business.knowledge.vocabulary import respelled
 from memory.db.database import Database
@@ -17,27 +24,31 @@ from memory.text.normalize import Language, clean
 from memory.text.scoring import Scores
 
 _QUESTION_CHARACTERS = 1000
+# The log-odds from which a passage is quoted. Above 0, because a wrong quote is worse than none.
+_LIKELY = {"words": 1.0, "cosines": 0.8, "meaning": 0.7}
+_TRANSLATION_MARGIN = 2.5
+# What follows is added to the log-odds to order the passages.
 _OWN_LANGUAGE = 4.0
-# Less than the language's bonus: it settles near ties, and never overrules that.
-_ANSWERING = 1.5
+_ANSWERING = 4.0
 # What staff taught is newer than the documents, and was written because they fell short.
 _TAUGHT = 1.0
 _WORD_FOR_WORD = 20.0
+_IN_ROW = 3.0
 # For a heading on the case that was asked about, such as "used bikes", and for one on its opposite.
 _SAME_CASE, _OTHER_CASE = 2.0, 6.0
 # How many more passages than are wanted get that closer look.
 _SPARE = 5
-# A passage this near the question in meaning is as likely to answer it as not.
-_NEUTRAL_COSINE = 0.42
-_RELEVANCE_PER_COSINE, _CONFIDENCE_PER_COSINE = 7.0, 5.0
+# A passage with no word of the question is still related to it by this much of its topic, or this near in meaning.
+_RELATED_TOPIC, _RELATED_COSINE = 0.5, 0.42
 # One this near answers, whatever words it uses.
 SURE_COSINE = 0.68
-# With this lead over the runner-up, and this confidence, embedding the question would change nothing.
-_DECISIVE_LEAD, _DECISIVE_CONFIDENCE = 2.0, 3.0
+# With this lead over the runner-up, and these log-odds, embedding the question would change nothing.
+_DECISIVE_LEAD, _DECISIVE_ODDS = 3.0, 6.0
+# From this chance, a question and a passage are taken to share a kind of topic.
+_ON_TOPIC = 0.25
 
-
-# The cosine between the question and each passage, or None if the question has no vector.
-Cosines = Callable[[], Scores | None]
+# The passages' vectors and the question's, or None if the question has none.
+Meaning = Callable[[], tuple[Embeddings, Vectors] | None]
 
 
 @dataclass(frozen=True)
@@ -65,44 +76,46 @@ def search_knowledge(
     index, vectors_revision = shelf.index(database)
     question = prepared(question)
 
-    def cosines() -> Scores | None:
+    def meaning() -> tuple[Embeddings, Vectors] | None:
         if (embedded := embedder.embed([question])) is None:
             return None
         stored = shelf.embeddings(database, index, vectors_revision, space_of(embedder, embedded), embedded.shape[1])
-        return cosines_to(stored, embedded[0])
+        return stored, embedded[0]
 
     among = passages_about(database, index, products) if products else None
-    return list(rank(index, question, language, cosines, k, among).values())
+    return list(rank(index, question, language, meaning, k, among).values())
 
 
 def prepared(question: str) -> str:
     return respelled(clean(question)[:_QUESTION_CHARACTERS])
 
 
-def cosines_to(stored: Embeddings, vector: Vectors) -> Scores:
-    return np.where(stored.present, stored.vectors @ vector, _NEUTRAL_COSINE).astype(np.float64)
-
-
 def rank(
-    index: Index, question: str, language: Language, cosines: Cosines, k: int, among: Sequence[int] | None = None
+    index: Index, question: str, language: Language, meaning: Meaning, k: int, among: Sequence[int] | None = None
 ) -> dict[int, Found]:
     """The best `k` passages, best first, by their row in the index."""
     if k < 1 or not index.passages or not question.strip():
         return {}
-    evidence = weigh(index, question)
-    scores = _relevance(evidence) + _OWN_LANGUAGE * (index.chinese == (language == "zh"))
-    confidence = _confidence(evidence)
-    linked, answers = evidence.covered > 0, confidence > 0
-    sure = np.zeros_like(answers)
+    asked = Asked(index, question)
+    measures = asked.by_words
+    odds = measures.odds("questions")
+    cosines = np.zeros(len(odds))
     listed = index.by_question.get(gist(question), [])
+    if not listed and not _is_decisive(odds) and (embedded := meaning()):
+        measures = asked.by_meaning(*embedded)
+        odds = np.where(embedded[0].present, measures.odds("questions"), odds)
+        cosines = measures.values["cosine"]
 
-    if not listed and not _is_decisive(scores, confidence) and (near := cosines()) is not None:
-        nearness = near - _NEUTRAL_COSINE
-        scores += _RELEVANCE_PER_COSINE * nearness
-        sure = near > SURE_COSINE
-        answers = (confidence + _CONFIDENCE_PER_COSINE * nearness > 0) | sure
-        linked |= nearness > 0
-
+    odds += _IN_ROW * asked.evidence.in_row
+    sure = cosines > SURE_COSINE
+    answers = (odds > _LIKELY[measures.basis]) | sure
+    own_language = index.chinese == (language == "zh")
+    if (answers & ~own_language).any():
+        # The shop has an answer, so a passage in the customer's language that comes close is likely its translation.
+        answers |= own_language & (odds > odds[~own_language].max() - _TRANSLATION_MARGIN)
+    linked = answers | (asked.evidence.covered > 0) | (cosines > _RELATED_COSINE)
+    linked |= measures.values["touches_topic"] > _RELATED_TOPIC
+    scores = odds + _OWN_LANGUAGE * own_language
     scores += answers * (_ANSWERING + _TAUGHT * index.taught)
     scores[listed] += _WORD_FOR_WORD + _WORD_FOR_WORD * index.taught[listed]
     linked[listed] = answers[listed] = True
@@ -115,7 +128,7 @@ def rank(
     for row in (row for row in best if answers[row] and row not in listed):
         # Across languages no words are shared, so only the meaning can tell.
         is_translation = sure[row] and index.chinese[row] != is_chinese(question) and not cases(question)
-        if asks_otherwise(question, index.passages[row]) and not is_translation:
+        if _is_beside_the_point(question, index.passages[row], measures, row) and not is_translation:
             answers[row] = False
             scores[row] -= _OTHER_CASE
         elif asks_alike(question, index.passages[row]):
@@ -126,35 +139,14 @@ def rank(
     }
 
 
-def _relevance(evidence: Evidence) -> Scores:
-    return (
-        5 * evidence.covered
-        + 1.8 * evidence.headed
-        + 3.2 * evidence.titled
-        + 2.9 * evidence.literal
-        + 3.5 * evidence.specific
-        + 0.6 * evidence.on_subject
-        + 3 * evidence.in_row
-        - 4.5 * evidence.strays
-        - 1.5 * evidence.narrows
-    )
+def _is_beside_the_point(question: str, passage: Passage, measures: Measures, row: int) -> bool:
+    """Whether it is on another case, or is a section of a manual on other goods or on another matter."""
+    if asks_otherwise(question, passage):
+        return True
+    if measures.values["same_care"][row] > _ON_TOPIC and names_its_goods(question, passage):
+        return False
+    return bool(measures.values["both_on_goods"][row] > _ON_TOPIC) and is_another_matter(question, passage)
 
 
-def _confidence(evidence: Evidence) -> Scores:
-    """The log-odds, by words alone, that a passage answers."""
-    return (
-        6 * evidence.covered
-        + 1.6 * evidence.headed
-        + 0.6 * evidence.literal
-        + 3 * evidence.specific
-        + 1.2 * evidence.on_subject
-        + 3 * evidence.in_row
-        - evidence.strays
-        - 6.6
-    )
-
-
-def _is_decisive(scores: Scores, confidence: Scores) -> bool:
-    best = scores.argmax()
-    rivals = np.count_nonzero(scores > scores[best] - _DECISIVE_LEAD) - 1
-    return bool(not rivals and confidence[best] > _DECISIVE_CONFIDENCE)
+def _is_decisive(odds: Scores) -> bool:
+    return bool(odds.max() > _DECISIVE_ODDS and np.count_nonzero(odds > odds.max() - _DECISIVE_LEAD) == 1)

@@ -15,7 +15,7 @@ from memory.business.knowledge.phrases import Phrases, codes
 from memory.business.knowledge.products import catalogue_names, label_of, name_of, name_terms, passages_about
 from memory.business.knowledge.search import Found, prepared
 from memory.business.knowledge.tables import without_other_rows
-from memory.business.knowledge.vocabulary import is_shop_rule, points, subjects_of
+from memory.business.knowledge.vocabulary import SENTENCE_END, is_shop_rule, points, subjects_of
 from memory.db.database import Database
 from memory.text.embeddings import Embedder
 from memory.text.normalize import HAN, Language, fold
@@ -24,7 +24,6 @@ from memory.text.terms import terms
 _SYMPTOMS = Phrases(tomllib.loads(files(__package__).joinpath("symptoms.toml").read_text("utf-8")))
 _GRAVE = frozenset({"burning", "damage"})
 _REMEDIES = frozenset({"@return", "@refund", "@exchange", "@warranty"})
-_SENTENCE_END = re.compile(r"[。！？\n]|[.!?]\s")
 _WORD = re.compile(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff]+(?:'\w+)?")
 # Between a complaint and a heading, each without the product's name, which would make any two look alike.
 _SAME_MEANING = 0.72
@@ -78,7 +77,7 @@ def _products_named(database: Database, said: frozenset[str]) -> list[str]:
 
 def _advice(passage: Passage) -> str:
     """The heading and the sentences that do more than state a remedy: "A kettle that leaks can be returned"."""
-    sentences = [sentence for sentence in _SENTENCE_END.split(passage.text) if not subjects_of(sentence) & _REMEDIES]
+    sentences = [sentence for sentence in SENTENCE_END.split(passage.text) if not subjects_of(sentence) & _REMEDIES]
     return "\n".join([passage.heading, *sentences]) if sentences else ""
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from memory.business.knowledge.contrasts import cases, gist
 from memory.business.knowledge.index import Embeddings, Index, shelf_of
-from memory.business.knowledge.search import SURE_COSINE, cosines_to, prepared, rank
+from memory.business.knowledge.search import SURE_COSINE, prepared, rank
 from memory.business.knowledge.taught import LONGEST_QUESTION
 from memory.business.knowledge.vocabulary import CLAUSE_END, points
 from memory.db.database import Database
@@ -101,12 +101,13 @@ def _is_answered_now(wording: _Wording, index: Index, stored: Embeddings | None)
     if not newer.any():
         return False
     question = prepared(wording.text)
-    near = None if stored is None or wording.vector is None else cosines_to(stored, wording.vector)
+    meaning = None if stored is None or wording.vector is None else (stored, wording.vector)
+    is_near = meaning is not None and (meaning[0].vectors[newer] @ meaning[1]).max() > SURE_COSINE
     # Most questions have nothing to do with the few newer passages, which is far quicker to see than to rank them all.
     has_words = index.whole.counts([point.terms for point in points(question)])[newer].any()
-    if not (has_words or gist(question) in index.by_question or (near is not None and near[newer].max() > SURE_COSINE)):
+    if not (has_words or gist(question) in index.by_question or is_near):
         return False
-    found = rank(index, question, "zh" if HAN.search(question) else "en", lambda: near, k=1)
+    found = rank(index, question, "zh" if HAN.search(question) else "en", lambda: meaning, k=1)
     return any(passage.answers and newer[row] for row, passage in found.items())
 
 

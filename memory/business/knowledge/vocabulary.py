@@ -18,6 +18,8 @@ from memory.text.terms import STOP_TERMS, words
 Kind = Literal["subject", "aspect", "goods", "word", "character"]
 
 CLAUSE_END = re.compile(r"[。！？；，!?;\n]|[.,]\s")
+SENTENCE_END = re.compile(r"[。！？\n]|[.!?]\s")
+_ASKS = re.compile(r"[?？]|[吗呢](?=[，,。 ])")
 _LONG_WORD = re.compile(r"[A-Za-z]{6,}")
 _FILLER, _GOODS = "filler", "goods"
 
@@ -39,7 +41,6 @@ class _Vocabulary:
     aspects: frozenset[str]
     combined: list[tuple[str, frozenset[str]]]
     outranks: dict[str, list[str]]
-    nearest: dict[str, str]
     subject_words: list[str]
     rules: frozenset[str]
     uses: frozenset[str]
@@ -84,16 +85,11 @@ def is_subject(concept: str) -> bool:
     return concept.removeprefix("@") not in _vocabulary().aspects
 
 
-def nearest(concept: str) -> str:
-    """The subject to look for when no passage has this one, which is itself if there is no other."""
-    return _vocabulary().nearest.get(concept, concept)
-
-
 def points(question: str) -> list[Point]:
     """The question's subjects and aspects, and whatever else it says that is not filler."""
     clauses: list[list[Point]] = []
     subjects: set[str] = set()
-    for clause in CLAUSE_END.split(question):
+    for clause in _asking_last(question):
         said = words(clause)
         phrases = list(_phrases(said))
         names = _names(phrases, subjects)
@@ -104,7 +100,7 @@ def points(question: str) -> list[Point]:
     outranked = {_term(other) for name in subjects for other in _vocabulary().outranks.get(name, ())}
     asked: dict[tuple[str, ...], Point] = {}
     for found in clauses:
-        leads_in = found is not clauses[-1] and all(point.kind != "subject" for point in found)
+        leads_in = found is not clauses[-1] and (_has_subject(clauses[-1]) or not _has_subject(found))
         for point in found:
             if not (leads_in or point.terms[0] in outranked):
                 asked[point.terms] = point
@@ -113,9 +109,24 @@ def points(question: str) -> list[Point]:
     return list(asked.values())
 
 
+def asking_clause(question: str) -> str:
+    """The clause that asks, without what leads up to it or trails after it."""
+    return next((clause for clause in reversed(_asking_last(question)) if points(clause)), question)
+
+
 def without_filler(question: str) -> str:
     """The question, less the clauses that say nothing."""
     return "\n".join(clause for clause in CLAUSE_END.split(question) if points(clause))
+
+
+def _asking_last(question: str) -> list[str]:
+    """The clauses, with any that follow the last question mark moved to the front."""
+    end = max((found.end() for found in _ASKS.finditer(question)), default=0)
+    return CLAUSE_END.split(question[end:]) + CLAUSE_END.split(question[:end])
+
+
+def _has_subject(clause: list[Point]) -> bool:
+    return any(point.kind == "subject" for point in clause)
 
 
 def _other_points(said: list[str], phrases: list[tuple[slice, list[str]]]) -> Iterator[Point]:
@@ -179,6 +190,5 @@ def _vocabulary() -> _Vocabulary:
         rules=frozenset(map(_term, table["rules"].split())),
         uses=frozenset(map(_term, table["uses"].split())),
         outranks=table["outranks"],
-        nearest={_term(name): _term(other) for name, other in table["nearest"].items()},
         combined=[(name, frozenset(way.split())) for name, ways in table["combined"].items() for way in ways],
     )
