@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from memory.text.address_edges import first_chinese_piece, widened
@@ -39,7 +40,7 @@ def find_address(text: str, *, asked: bool = False) -> str | None:
     spans = address_spans(text)
     if asked and not spans and len(text) <= _LONGEST_REPLY and not _RULES["question"].search(folded):
         loose = _loose_chinese(folded) if HAN.search(folded) else _loose_english(folded)
-        spans = [widened(text, span) for span in loose]
+        spans = tuple(widened(text, span) for span in loose)
     wanted = [span for span in spans if not is_left_behind(folded, span)]
     return one_line(text[slice(*wanted[-1])]) if wanted else None
 
@@ -59,7 +60,8 @@ def one_line(address: str) -> str:
     return " ".join(_LINE_BREAK.sub(" " if HAN.search(typed) else ", ", typed).split())
 
 
-def address_spans(text: str) -> list[Span]:
+@lru_cache(maxsize=64)
+def address_spans(text: str) -> tuple[Span, ...]:
     """Where the text has addresses, in order and without overlaps."""
     folded = aligned(text)
     cores: list[Span] = []
@@ -76,7 +78,7 @@ def address_spans(text: str) -> list[Span]:
             spans[-1] = Span(spans[-1].start, max(span.end, spans[-1].end))
         else:
             spans.append(span)
-    return spans
+    return tuple(spans)
 
 
 def is_left_behind(folded: str, span: Span) -> bool:
