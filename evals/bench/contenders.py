@@ -22,6 +22,7 @@ from evals.bench.workload import CATALOGUE, WORDS, Customer, Line
 from memory.business.catalogue import save_products
 from memory.business.knowledge import index_knowledge, replace_document
 from memory.business.order_updates import save_orders
+from memory.customer.indexing import index_messages
 
 NODES = 7
 # The agent's own default.
@@ -137,8 +138,10 @@ class RealAgent:
             self._agreed.append(line.order.order_id)
 
     def drain(self) -> None:
+        """Takes a share of the work, so that the background job's pause is not counted as work."""
         while self._rows("SELECT FROM messages WHERE indexed_as = '' LIMIT 1"):
-            time.sleep(0.02)
+            if not index_messages(self._database, self.agent.services.embedder):
+                time.sleep(0.02)
 
     def refunds(self) -> list[bool]:
         """For each yes, whether the rows hold exactly one refund of that order."""
