@@ -10,7 +10,7 @@ from nodes.dialogue.records import Matter
 from nodes.dialogue.scene import Scene
 from nodes.dialogue.slots import Pick, Slots
 from nodes.language import slots as words
-from nodes.language.cues import CUES, has_cue
+from nodes.language.cues import CUES, has_cue, without_cue
 from nodes.language.destinations import amend_address, read_destination
 from nodes.language.details import read_details, request_called
 from nodes.language.own_tasks.fields import read_fields
@@ -153,12 +153,14 @@ class SlotReader:
 
     def _source_order(self, text: str) -> tuple[Order | None, str]:
         """The order whose address the text says to use, and the text without those words."""
-        if read_destination(text, asked=False) or "address" not in self.reasons.classifier.concepts(text):
+        # "The same address" is also how people say that it should stay.
+        is_about_an_address = {"address", "no_address"} & self.reasons.classifier.concepts(text)
+        if read_destination(text, asked=False) or not is_about_an_address:
             return None, text
         for lead in reversed(list(CUES["going_to"].finditer(text.lower()))):
             tail = text[lead.end() :]
             if has_cue("already_going", text[: lead.end()]):
-                continue
+                break
             if not {"address", "place"} & self.reasons.classifier.concepts(tail) and "same" not in lead[0]:
                 continue
             match = orders_named(tail, self.scene)
@@ -166,7 +168,7 @@ class SlotReader:
                 match.orders if match.by in ("id", "digits", "product") else []
             )
             # In "I want to change the address of the lamp", the lamp's order is the one to change.
-            is_a_source = "change" not in self.reasons.classifier.concepts(tail)
+            is_a_source = "same" in lead[0] or "change" not in self.reasons.classifier.concepts(tail)
             if is_a_source and len({order.address for order in named}) == 1:
                 return named[0], text[: lead.start()]
         return None, text
@@ -176,7 +178,7 @@ class SlotReader:
         if means_work_address(text):
             return scene.fact(Key.WORK_ADDRESS)
         others = {other.address for other in scene.orders if order and other.address not in (None, order.address)}
-        if has_cue("another_order", text) and len(others) == 1:
+        if has_cue("another_order", without_cue("order_to_move", text)) and len(others) == 1:
             return others.pop()
         reference = address_reference(text)
         likewise = has_cue("likewise", text) and scene.dialogue.last_topic == "change_address"

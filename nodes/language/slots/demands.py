@@ -90,7 +90,8 @@ def read_demands(
     firm = [hit for hit in hits if not _is_a_preference(text, hit)] or hits
     required = _values(text, firm, variants, current, bought)
     required += [set()] if _names_missing_option(firm, variants) else []
-    demands = Demands(required, _values(text, [hit for hit in hits if hit not in firm], variants, current, bought))
+    liked = [hit for hit in hits if len(firm) < len(hits) and _is_a_preference(text, hit)]
+    demands = Demands(required, _values(text, liked, variants, current, bought))
     asked_moves = [move for move in asked_moves if move.name not in demands.names]
     if stepped and stepped[0] not in demands.names:
         required.append({stepped})

@@ -70,7 +70,7 @@ def match_items(text: str, lines: Sequence[Item], *, asked: bool = False) -> Ite
     """`asked` means that the agent has just listed `lines`, so that ordinals and bare numbers count."""
     text = plain(text)
     adds, more = _ADDS.within(text), _MORE.within(text)
-    references = list(_references(text, lines))
+    references = list(_references(text, lines, asked))
     if not references and asked and len(lines) > 1 and (places := read_positions(text, len(lines))):
         quantity = read_counts(text, lines).act if len(places) == 1 else None
         return ItemMatch([Pick(lines[place].key, quantity) for place in places], adds=adds)
@@ -137,7 +137,7 @@ def line_by_price(text: str, lines: Sequence[Item]) -> Item | None:
     return None if first.price == second.price or _PRICE_ASIDE.within(clause) else first
 
 
-def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
+def _references(text: str, lines: Sequence[Item], asked: bool) -> Iterator[_Reference]:
     titles = [line.title for line in lines]
     mentions = find_mentions(text, titles)
     if not mentions and len(lines) > 1 and not _EVERYTHING.within(text):
@@ -158,7 +158,7 @@ def _references(text: str, lines: Sequence[Item]) -> Iterator[_Reference]:
         return
     if typed := [line for line in lines if line.sku and len(line.sku) >= 4 and find_id(text, line.sku) is not None]:
         yield from (_Reference([line], "named", text if len(typed) == 1 else "") for line in typed)
-    elif len(lines) > 1 and points_by_option(text, lines):
+    elif len(lines) > 1 and (points_by_option(text, lines) or (asked and not read_positions(text, len(lines)))):
         described = narrow(text, lines)
         for role, indexes in described:
             yield _Reference([lines[index] for index in indexes], role, text if len(described) == 1 else "")

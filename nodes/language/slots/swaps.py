@@ -115,7 +115,8 @@ def _with_their_fallbacks(requests: Iterator[_Request]) -> list[_Request]:
         said = request.old + request.new
         earlier = next((n for n, one in enumerate(joined) if one.lines == request.lines), None)
         if earlier is not None and _FALLBACK.within(joined[earlier].new[-_FALLBACK_REACH:] + said):
-            joined[earlier] = joined[earlier]._replace(new=joined[earlier].new + said)
+            held, old, new = joined[earlier]
+            joined[earlier] = _Request(held, old, new + said) if new else _Request(held, old + said, "")
         else:
             joined.append(request)
     return joined

@@ -149,3 +149,18 @@ def test_a_declined_address_does_not_come_back(customer):
     customer.has("TENT-1", status="paid")
     customer.say("ship the tent to 9 Alder Road, Dover, DE 19901", "no, that's wrong")
     assert customer.say("I need to change the delivery address").awaiting == "address"
+
+
+def test_the_other_order_takes_the_address_of_the_one_that_is_named(customer):
+    customer.has("TENT-1", status="paid", address="9 Alder Road, Dover, DE 19901")
+    boots = customer.has("BOOTS-8", status="paid")
+    proposal = customer.say(
+        "change the delivery address of my other order to the same address as the tent"
+    ).pending_action
+    assert (proposal["order_id"], proposal["address"]) == (boots, "9 Alder Road, Dover, DE 19901")
+
+
+def test_saying_which_item_is_meant_keeps_the_variant_asked_for(customer):
+    customer.has("SHIRT-M", "SHIRT-L")
+    assert customer.say("衬衫换XL").awaiting == "item"
+    assert wanted(customer.say("我说的自然是M啦")) == ["SHIRT-XL"]
