@@ -13,6 +13,7 @@ from nodes.language import slots as words
 from nodes.language.cues import CUES, has_cue, without_cue
 from nodes.language.destinations import amend_address, read_destination
 from nodes.language.details import read_details, request_called
+from nodes.language.needs import without_measurements
 from nodes.language.own_tasks.fields import read_fields
 from nodes.language.picks import take_items
 from nodes.language.products import read_products
@@ -92,7 +93,7 @@ class SlotReader:
             self._take_destination(matter, text, order, asked=awaiting == "address")
         if "items" in wanted and order:
             if matter.topic in scene.tasks and "details" not in wanted:
-                take_items(matter, scene, order, text, awaiting)
+                take_items(matter, scene, order, without_measurements(text), awaiting)
             elif picks := words.match_items(text, order.lines).picks:
                 matter.picks = [Pick(line=pick.key, quantity=pick.quantity or None) for pick in picks]
         if "reason" in wanted or matter.topic == "missing_part":

@@ -84,7 +84,10 @@ class LocalReader:
         slots = self.slots.changes(held, text, awaiting if is_an_answer else None)
         # "No, I changed my mind" is a no, although it holds a reason.
         is_a_reason = not calls_off and topic not in (Topic.WAIT, Topic.STATEMENT)
-        if slots.given().keys() - (set() if is_a_reason else {"reason", "arrived"}):
+        idle = set() if is_a_reason else {"reason", "arrived"}
+        # An order is cancelled whole, so naming one of its items corrects nothing.
+        idle |= {"picks"} if calls_off and held.topic == Topic.CANCEL else set()
+        if slots.given().keys() - idle:
             return [Fill(slots=slots, words=text)]
         if calls_off:
             is_wrong = topic is not Topic.WITHDRAW and has_cue("correction", text)
@@ -279,7 +282,10 @@ class LocalReader:
             slots = self.slots.opening(task, text, order_id=filed[0].order_id)
         when: When = "now"
         if scene.dialogue.task and not self.declines:
-            when = "first" if has_cue("first_of_all", text) else "after" if has_cue("also", text) else "now"
+            # A request about other goods leaves a proposal that is only waiting for its yes to be taken up again.
+            is_apart = scene.proposal and not has_cue("correction", text) and _is_apart(slots, scene.dialogue.task)
+            goes_first = has_cue("first_of_all", text) or (is_apart and not has_cue("also", text))
+            when = "first" if goes_first else "after" if has_cue("also", text) else "now"
         each = [self.slots.opening(task, text, order_id=order_id) for order_id in self._orders_listed(task, text)]
         return [Start(task=task, slots=one, when=when, words=text) for one in each or [slots]]
 
@@ -346,3 +352,9 @@ def _leads(guess: Guess) -> bool:
     """Whether the guess is good enough to answer on: likely, or far ahead of any other reading."""
     rivals = (chance for topic, chance in guess.chances.items() if topic.intent != guess.topic.intent)
     return guess.confidence >= _ANSWERED or guess.confidence >= max(_NAMED, 2.5 * max(rivals, default=0))
+
+
+def _is_apart(slots: Slots, task: Matter) -> bool:
+    if slots.order_id != task.order_id:
+        return slots.order_id is not None
+    return bool(slots.picks and task.picks) and set(slots.lines).isdisjoint(task.lines)

@@ -72,6 +72,16 @@ def read_measurements(text: str) -> Measurements:
     return Measurements(**{name: round((amount.low + amount.high) / 2, 2) for name, amount in found.items()})
 
 
+def without_measurements(text: str) -> str:
+    """The text less a height and a weight, which are no size of the goods. Folded, if it had any."""
+    folded = fold(clean(text))
+    if len(found := _body(folded[:_LONGEST_TEXT])) < 2:
+        return text
+    for amount in found.values():
+        folded = folded[: amount.start] + " " * (amount.end - amount.start) + folded[amount.end :]
+    return folded
+
+
 def _body(folded: str) -> dict[Dimension, Quantity]:
     pairs = [(label, amount) for label, amount in labelled(folded) if amount.low > 0 and amount.high < math.inf]
     # An unlabelled length is more often the goods' than a foot's.
