@@ -1,5 +1,7 @@
 """Price, stock and features of products that the customer names or was just shown, from the catalogue."""
 
+from math import prod
+
 from memory.business.catalogue import some_titles
 from memory.business.knowledge import subjects_of
 from memory.business.product_text import statements_on, summary
@@ -95,9 +97,10 @@ def _price_and_stock(turn: Turn, families: list[list[Product]], *, with_links: b
     voice = turn.voice
     for variants in families:
         first, terms = variants[0], [showing.terms(turn, variant) for variant in variants]
-        if all(one == terms[0] for one in terms):
-            names = voice.series(voice.variant(variant.options) for variant in variants[: 2 * MOST_VARIANTS])
-            turn.say("product.one", name=voice.name(first.title, {"": names} if first.options else {}), **terms[0])
+        values = {name: dict.fromkeys(one.options.get(name, "") for one in variants) for name in first.options}
+        if all(one == terms[0] for one in terms) and prod(map(len, values.values())) == len(variants):
+            options = {name: voice.series(its_values) for name, its_values in values.items()}
+            turn.say("product.one", name=voice.name(first.title, options), **terms[0])
         else:
             turn.say("product.several", title=first.title)
             for variant, own in zip(variants[: 2 * MOST_VARIANTS], terms, strict=False):

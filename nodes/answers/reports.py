@@ -47,19 +47,24 @@ def unheard_news(turn: Turn) -> list[str]:
     for action in turn.rows.actions:
         if not action.told and action.id not in turn.told and len(news) < MOST_NEWS:
             case = turn.books.return_of(action)
-            stands_in_the_transcript = action.session_id == turn.session_id and turn.scene.arrival.interrupted
-            if turn.returning or not stands_in_the_transcript:
+            if not _stands_above(turn, action):
                 news.append(action_text(voice, policy, action, case))
                 if case:
                     heard(turn, case)
             _heard_outcome(turn, action)
     for case in turn.rows.cases:
-        if case.subject == "restock" and turn.scene.arrival.interrupted and not turn.returning:
-            heard(turn, case)  # Its notice stands just above.
+        if _stands_above(turn, case):
+            heard(turn, case)
         if len(news) < MOST_NEWS and _is_news(turn, case) and (text := _news_of(turn, case)):
             news.append(text)
             heard(turn, case)
     return news
+
+
+def _stands_above(turn: Turn, matter: Action | Case) -> bool:
+    """Whether a notice of its last change was written here since the last reply."""
+    has_changed = matter.updated_at >= turn.rows.session.updated_at
+    return has_changed and turn.scene.arrival.interrupted and not turn.returning
 
 
 def _is_news(turn: Turn, case: Case) -> bool:

@@ -12,6 +12,8 @@ from nodes.dialogue.scene import Catalogue, Scene
 from nodes.language.cues import has_cue
 from nodes.language.needs import read_need
 from nodes.language.slots import match_products, match_variants, name_variants
+from nodes.language.slots.numbers import read_positions
+from nodes.language.slots.words import plain
 
 MOST_PRODUCTS = 5
 _NO_DIGITS = str.maketrans("0123456789", " " * 10)
@@ -48,6 +50,10 @@ def _named(matter: Matter, text: str, shown: list[Product], catalogue: Catalogue
         alike = (one for one in nearby if one in shown or kinds & set(goods_in(one.title)) or ends_its_name(title, one))
         named = [one for one in alike if is_named_by(text, one)]
     best = best_named(text, named)
+    if best and matter.topic != "compare":
+        kinds = set(goods_in(best[0].title))
+        rivals = best_named(text, [*best, *(o for o in candidates if o not in best and kinds & set(goods_in(o.title)))])
+        best = [one for one in best if one in rivals] or rivals
     if matter.topic == "compare":
         return best if len({one.family for one in best}) > 1 else [*best, *(o for o in shown or named if o not in best)]
     # "The humidifier" is the one that was just talked about.
@@ -57,9 +63,12 @@ def _named(matter: Matter, text: str, shown: list[Product], catalogue: Catalogue
 
 def _among_those_shown(matter: Matter, text: str, shown: list[Product], catalogue: Catalogue) -> list[Product]:
     """The products that a comparison or "the dearer one" is about. With only one shown, the others of its kind."""
+    families = list(dict.fromkeys(variant.family for variant in shown))
+    if len(families) > 1 and not any(map(str.isdigit, text)) and (places := read_positions(plain(text), len(families))):
+        return [variant for place in places for variant in shown if variant.family == families[place]]
     if not shown or not (matter.topic == "compare" or has_cue("cheapest", text) or has_cue("dearest", text)):
         return []
-    if len({variant.family for variant in shown}) == 1:
+    if len(families) == 1:
         alike = catalogue.find(Need(query=" ".join(goods_in(shown[0].title))), sold_out=True)
         shown = [*shown, *(one for match in alike for one in match.variants if one.family != shown[0].family)]
     first = _by_price(text, shown)

@@ -19,6 +19,8 @@ SIZES = (Key.CLOTHING_SIZE, Key.TROUSER_SIZE, Key.SHOE_SIZE)
 _OF_THE_BODY = {Key.HEIGHT: "height", Key.WEIGHT: "weight", Key.AGE: "age", Key.FOOT_LENGTH: "foot length"}
 _UNWANTED = (Key.ALLERGY, Key.DISLIKES, Key.AVOIDED_BRAND)
 _PETS = {"cat": ("猫", "cat ", "kitten"), "dog": ("狗", "犬", "dog", "puppy")}
+_GROWN_UPS = dict.fromkeys(("wife", "girlfriend", "mother"), "women")
+_GROWN_UPS |= dict.fromkeys(("husband", "boyfriend", "father"), "men")
 _CHILD_YEARS = 13
 LONGEST_QUERY = 300
 
@@ -38,8 +40,10 @@ def read_shopping(matter: Matter, text: str, scene: Scene, stated: Sequence[NewF
     sizes = [facts[key].value for key in SIZES if key in facts and goes_by_size]
     if matter.topic != "advice":
         return Shopping(about=about, body=body, sizes=sizes)
-    if not is_new and (refined := _refined(need, text, before, scene)):
+    if not is_new and about == before.about and (refined := _refined(need, text, before, scene)):
         need = refined
+    elif about in _GROWN_UPS:
+        need = need.model_copy(update={"query": f"{need.query}, {_GROWN_UPS[about]}"})
     if body.age_years is not None and body.age_years < _CHILD_YEARS and about and not said.age_years:
         need = need.model_copy(update={"query": f"{need.query}, kids"})
     return Shopping(about=about, body=body, need=need, remembered=_in_view_of(need, facts))
@@ -67,7 +71,11 @@ def _refined(need: Need, text: str, before: Shopping, scene: Scene) -> Need | No
         need = need.model_copy(update={"max_price": products[0].price - 1})
     query = f"{last.query}, {need.query}"[:LONGEST_QUERY]
     given = need.model_dump(exclude_defaults=True) | {"query": query, "ruled_out": (*last.ruled_out, *need.ruled_out)}
-    return last.model_copy(update=given)
+    refined = last.model_copy(update=given)
+    is_its_own = (
+        need.max_price and not has_cue("cheapest", text) and not catalogue.find(refined) and catalogue.find(need)
+    )
+    return None if is_its_own else refined
 
 
 def _in_view_of(need: Need, facts: Mapping[str, NewFact]) -> dict[str, Need]:

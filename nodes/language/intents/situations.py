@@ -20,8 +20,11 @@ _BY_AWAITING = {"order": "choice", "item": "choice", "variant": "choice", "confi
 def situations_of(scene: Scene, named: Sequence[Order]) -> list[str]:
     """`named` are the customer's orders whose goods the message names."""
     matter, statuses = scene.dialogue.in_hand, {order.status for order in named}
+    returning = {
+        action.order_id for action in scene.actions if action.is_live and action.kind in ("refund", "exchange")
+    }
     holds = {
-        "has_return": any(action.is_live and action.kind in ("refund", "exchange") for action in scene.actions),
+        "has_return": any(order.order_id in returning for order in named) if named else bool(returning),
         "has_request": bool(scene.open_requests()),
         "delivered": "delivered" in statuses,
         "to_come": bool(statuses) and statuses <= {"unpaid", "paid", "shipped"},

@@ -132,3 +132,9 @@ def test_personal_details_never_reach_the_model_and_come_back_whole(customer, sc
     assert (proposal["address"], proposal["phone"]) == ("山西省太原市小店区样板街77号", "13511112222")
     prompt = scripted_model.requests[-1].text
     assert not any(detail in prompt for detail in ("13511112222", "样板街", "试验路", "13700001111"))
+
+
+def test_the_product_that_the_model_names_is_the_one_that_is_waited_for(customer, scripted_model):
+    scripted_model.script(start("restock", product="桌面风扇 黑色"))
+    customer.say("黑的那个小风扇来了吱一声")
+    assert [case.details["sku"] for case in customer.cases] == ["FAN-黑色"]
