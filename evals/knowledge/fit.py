@@ -16,6 +16,7 @@ from evals.knowledge.fit_topics import fit_topics
 from evals.knowledge.fit_weights import Choice, fit_weights
 from evals.knowledge.shops import Shop, load_shops
 from memory.business import knowledge
+from memory.business.knowledge.complaints import Complaint
 from memory.business.knowledge.index import Embeddings, Index
 from memory.business.knowledge.odds import Asked, Measures
 from memory.business.knowledge.search import prepared
@@ -46,6 +47,18 @@ def question_choices(shop: Shop, embedder: Embedder) -> Iterator[tuple[Measures,
             yield Measures(basis, kept), None if right is None else rows.index(right)
 
 
+def symptom_choices(shop: Shop, embedder: Embedder) -> Iterator[tuple[Measures, int | None]]:
+    """Each complaint's measures on each basis, with the place of its passage in the product's manual."""
+    for complaint in shop.complaints:
+        manual, said = shop.manuals[complaint.product], Complaint(prepared(complaint.text), [complaint.product])
+        right = [passage.title for passage in manual].index(complaint.title) if complaint.title else None
+        by_words, by_meaning = said.by_words(manual), said.by_meaning(manual, embedder)
+        assert by_meaning is not None
+        yield by_words, right
+        yield Measures("cosines", by_words.values | {"cosine": by_meaning.values["cosine"]}), right
+        yield by_meaning, right
+
+
 def write_weights(name: str, measured: Iterable[tuple[Measures, int | None]]) -> None:
     choices = defaultdict(list)
     for measures, right in measured:
@@ -62,7 +75,7 @@ def main() -> None:
     if not embedder.wait(600):
         raise SystemExit("The embedding model could not be loaded.")
     shops = load_shops("fitting")
-    for name, choices_of in (("questions", question_choices),):
+    for name, choices_of in (("questions", question_choices), ("symptoms", symptom_choices)):
         np.savez_compressed(FITTED / f"{name}.npz", **fit_topics(name, embedder))
         write_weights(name, (choice for shop in shops for choice in choices_of(shop, embedder)))
 

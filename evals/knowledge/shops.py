@@ -38,6 +38,8 @@ class Question(NamedTuple):
 class Shop:
     name: str
     passages: list[Passage]
+    manuals: dict[str, list[Passage]]
+    """Those of the passages that are each product's manual."""
     questions: list[Question]
     complaints: list[Question]
 
@@ -61,10 +63,9 @@ def load_shops(part: Part) -> list[Shop]:
 
 def open_shop(database: Database, embedder: Embedder, shop: Shop) -> None:
     """Put this shop's documents in place of the last one's, and add its products."""
-    titles = {complaint.product for complaint in shop.complaints}
     with database.connection() as conn:
         replace_document(conn, "help.md", shop.passages)
-        save_products(conn, [Product(sku=title, product_id=title, title=title, price=1) for title in titles])
+        save_products(conn, [Product(sku=title, product_id=title, title=title, price=1) for title in shop.manuals])
     while index_knowledge(database, embedder):
         pass
 
@@ -94,8 +95,11 @@ def _shop(path: Path) -> Shop:
     for product, listed in table.get("unexplained", []):
         complaints += [Question(text, None, product) for text in _each(listed)]
     passages = [Passage("help.md", title, text) for *_, title, text, _ in sections + manuals]
-    return Shop(path.stem, passages, questions, complaints)
+    by_product: dict[str, list[Passage]] = {}
+    for (product, *_), passage in zip(manuals, passages[len(sections) :], strict=True):
+        by_product.setdefault(product, []).append(passage)
+    return Shop(path.stem, passages, by_product, questions, complaints)
 
 
 def _each(listed: str) -> list[str]:
-    return [text.strip() for text in listed.split("|")]
+    return [text.strip() for text in listed.split("|") if text]

@@ -6,6 +6,7 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.business.knowledge.evidence import weigh
 from memory.business.knowledge.index import Embeddings, Index, is_chinese
@@ -20,6 +21,7 @@ _CARE_TOPICS = ("care", "storage", "sizing", "materials")
 _GOODS_TOPICS = (*_CARE_TOPICS, "use")
 # A topic in common this unlikely is as good as none.
 _LEAST_CHANCE = 0.01
+_SOME_CHANCE = 0.1
 
 
 class Measures(NamedTuple):
@@ -69,6 +71,13 @@ class Asked:
             "both_on_goods": (asked @ goods) * (stated @ goods),
             "same_care": stated @ (asked * self._model.among(_CARE_TOPICS)),
         }
+
+
+def may_share_topic(index: Index, question: str, rows: NDArray[np.bool_]) -> bool:
+    """Whether, by words alone, one of these passages may take up the question's topic."""
+    model = topics_of("questions")
+    asked = chances(model.of_words([question])[0]) * (1 - model.among(["other"]))
+    return bool((index.topics_touched[rows] @ asked).max() > _SOME_CHANCE)
 
 
 @cache

@@ -7,7 +7,7 @@ from memory.text.normalize import fold
 from memory.text.terms import words
 
 _CODE = re.compile(
-    r"(?<![a-z\d])(?:([a-z]{1,3})-?|(?:error|code|代码|错误|故障码|报错)\W{0,2})0*(\d{1,4})(?![a-z\d]|\.\d)"
+    r"(?<![a-z\d])(?:([a-z]{1,3})-?|(?:error|err|code|代码|错误|故障码|报错)\W{0,2})0*(\d{1,4})(?![a-z\d]|\.\d)"
 )
 _CURRENCIES = ("rmb", "cny", "usd", "eur", "gbp")
 

@@ -52,7 +52,7 @@ def grams(text: str) -> set[str]:
 
 def likeness(vectors: Vectors, examples: Vectors) -> Vectors:
     """1 for an example (a column) that means the same as a text (a row), falling quickly towards 0."""
-    return np.exp(_NEIGHBOURHOOD * (vectors @ examples.T - 1))
+    return np.asarray(np.exp(_NEIGHBOURHOOD * (vectors @ examples.T - 1)))
 
 
 def chances(odds: Scores) -> Scores:

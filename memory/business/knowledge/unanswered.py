@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from memory.business.knowledge.contrasts import cases, gist
 from memory.business.knowledge.index import Embeddings, Index, shelf_of
+from memory.business.knowledge.odds import may_share_topic
 from memory.business.knowledge.search import SURE_COSINE, prepared, rank
 from memory.business.knowledge.taught import LONGEST_QUESTION
 from memory.business.knowledge.vocabulary import CLAUSE_END, points
@@ -105,7 +106,7 @@ def _is_answered_now(wording: _Wording, index: Index, stored: Embeddings | None)
     is_near = meaning is not None and (meaning[0].vectors[newer] @ meaning[1]).max() > SURE_COSINE
     # Most questions have nothing to do with the few newer passages, which is far quicker to see than to rank them all.
     has_words = index.whole.counts([point.terms for point in points(question)])[newer].any()
-    if not (has_words or gist(question) in index.by_question or is_near):
+    if not (has_words or is_near or gist(question) in index.by_question or may_share_topic(index, question, newer)):
         return False
     found = rank(index, question, "zh" if HAN.search(question) else "en", lambda: meaning, k=1)
     return any(passage.answers and newer[row] for row, passage in found.items())

@@ -1,10 +1,13 @@
 """Everyday wording, against documents that do not use the customer's words."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from evals.knowledge.shops import answered, load_shops, open_shop, tally
+from evals.knowledge.shops import answered, explained, load_shops, open_shop, tally
 from memory.business.knowledge import Passage, find_answers, index_knowledge, replace_document
-from memory.text.embeddings import NoEmbedder
+from memory.business.knowledge.topics import topics_of
+from memory.text.embeddings import NoEmbedder, current_space
 from memory.text.normalize import HAN
 
 TERMS = {
@@ -48,3 +51,27 @@ def test_most_questions_get_their_section_and_few_get_another(database, any_embe
     assert counts["right"] >= 2 * (counts["wrong"] + counts["unanswered"])
     assert counts["wrong"] <= 0.06 * counts["right"]
     assert counts["false"] <= 0.15 * counts["silent"]
+
+
+def test_most_symptoms_get_their_explanation_and_few_get_another(database, any_embedder):
+    outcomes = []
+    for shop in load_shops("fitting"):
+        if shop.name in ("household", "kitchen"):
+            open_shop(database, any_embedder, shop)
+            outcomes += explained(database, any_embedder, shop)
+    counts = tally(outcomes)
+    assert counts["right"] >= counts["wrong"] + counts["unanswered"]
+    assert counts["wrong"] + counts["false"] <= 0.15 * counts["right"]
+
+
+def test_another_model_s_vectors_serve_without_the_learnt_ones(database, embedder):
+    other = SimpleNamespace(name="another model", embed=lambda texts: embedder.embed(texts)[:, ::-1])
+    (shop,) = (shop for shop in load_shops("fitting") if shop.name == "kitchen")
+    open_shop(database, other, shop)
+    counts = tally([*answered(database, other, shop), *explained(database, other, shop)])
+    assert counts["right"] >= 2 * (counts["wrong"] + counts["unanswered"])
+    assert counts["wrong"] + counts["false"] <= 0.15 * counts["right"]
+
+
+def test_the_fitted_topics_are_those_of_the_local_model(embedder):
+    assert {topics_of(name).space for name in ("questions", "symptoms")} == {current_space(embedder)}
