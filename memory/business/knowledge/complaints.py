@@ -19,11 +19,15 @@ from memory.text.scoring import Scores
 from memory.text.terms import terms
 
 SYMPTOMS = Phrases(tomllib.loads(files(__package__).joinpath("symptoms.toml").read_text("utf-8")))
-_REMEDIES = frozenset({"@return", "@refund", "@exchange", "@warranty"})
+GRAVE = frozenset({"burning", "damage"})
+# Not exchanges: a cure is often to swap a part.
+_REMEDIES = frozenset({"@return", "@refund", "@warranty"})
 # No manual cures these.
 _NO_SYMPTOMS = ("danger", "damage", "not_as_ordered", "vague")
 _WORD = re.compile(r"[\u3400-\u9fff]+|[^\W\u3400-\u9fff]+(?:'\w+)?")
 _MOST_SENTENCES = 8
+# How sure it is that two texts have one symptom, when each has a phrase listed for it.
+_LISTED_SYMPTOM = 0.8
 
 
 class Complaint:
@@ -66,10 +70,12 @@ class Complaint:
         topics = chances(odds if vectors is None else self._model.with_meaning(odds, vectors))
         symptoms = topics[0] * (1 - self._model.among(_NO_SYMPTOMS))
         rows = [self._shared_words(passage) for passage in passages]
-        return {name: np.array([row[name] for row in rows], np.float64) for name in rows[0]} | {
+        values = {name: np.array([row[name] for row in rows], np.float64) for name in rows[0]}
+        learnt = np.sqrt([some.max() for some in _by_passage(topics[1:] @ symptoms, parts)])
+        return values | {
             "base": np.ones(len(passages)),
-            "no_symptom": np.full(len(passages), 1 - symptoms.sum()),
-            "same_symptom": np.sqrt([some.max() for some in _by_passage(topics[1:] @ symptoms, parts)]),
+            "no_symptom": np.full(len(passages), 0 if self.felt - GRAVE else 1 - symptoms.sum()),
+            "same_symptom": np.maximum(learnt, _LISTED_SYMPTOM * values["listed"]),
         }
 
     def _shared_words(self, passage: Passage) -> dict[str, float]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from memory.business.knowledge.complaints import SYMPTOMS, Complaint, advice
+from memory.business.knowledge.complaints import GRAVE, SYMPTOMS, Complaint, advice
 from memory.business.knowledge.contrasts import contradicts
 from memory.business.knowledge.documents import Passage
 from memory.business.knowledge.index import shelf_of
@@ -18,7 +18,6 @@ from memory.db.database import Database
 from memory.text.embeddings import Embedder
 from memory.text.normalize import HAN, Language
 
-_GRAVE = frozenset({"burning", "damage"})
 # The log-odds from which a passage is quoted, and those from which its words leave no doubt.
 _LIKELY, _SURE = 1.0, 4.0
 _MOST_EMBEDDED = 12
@@ -78,7 +77,7 @@ def _products_named(database: Database, said: frozenset[str]) -> list[str]:
 
 def _may_explain(complaint: Complaint, passage: Passage) -> bool:
     advised = "\n".join(advice(passage))
-    is_graver = _GRAVE & complaint.felt - SYMPTOMS.named_in(advised)
+    is_graver = GRAVE & complaint.felt - SYMPTOMS.named_in(advised)
     return bool(advised) and not is_graver and not contradicts(complaint.text, advised)
 
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from memory.business.knowledge.vocabulary import concepts
+from memory.business.knowledge.vocabulary import CLAUSE_END, concepts
 from memory.text.embeddings import Vectors
 from memory.text.normalize import HAN, fold
 from memory.text.patterns import Patterns
@@ -40,6 +40,12 @@ _EACH_OPINION = 0.6
 
 def grams(text: str) -> set[str]:
     """The text's terms, pairs of words, concepts and sorts of fact."""
+    return set().union(*map(_clause_grams, CLAUSE_END.split(text)))
+
+
+# A passage is read whole, by sentence and by clause.
+@lru_cache(maxsize=256)
+def _clause_grams(text: str) -> frozenset[str]:
     folded = fold(text)
     found = {sort for sort, pattern in _SORTS.items() if pattern.search(folded)}
     found.update(["#place"] if _NAMED_PLACE.search(text) else [])
@@ -47,7 +53,7 @@ def grams(text: str) -> set[str]:
     found.update(
         f"{one} {two}" for one, two in pairwise(words(text)) if (one + two).isalpha() and not HAN.search(one + two)
     )
-    return found.union(concepts(text))
+    return frozenset(found.union(concepts(text)))
 
 
 def likeness(vectors: Vectors, examples: Vectors) -> Vectors:
