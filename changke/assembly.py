@@ -48,7 +48,9 @@ def assemble(store: Store, own: Sequence[Task[Any]] = (), lookups: Sequence[Base
         shop=shop_for(store),
         embedder=embedder,
         reader=Reader(embedder, cache_folder()),
-        assistant=assistant_for(store, policy, embedder, counter, menu_of(tasks.values(), answers.values())),
+        assistant=assistant_for(
+            store, policy, embedder, counter, menu_of(tasks.values(), answers.values(), settings.context.window)
+        ),
         replies=replies,
         context=settings.context,
         counter=counter,

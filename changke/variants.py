@@ -41,6 +41,6 @@ class Variants:
             raise BadSetting(f"the context names the model {context.model}, which needs OPENAI_API_KEY")
         standard, settings = self._standard, self._store.settings.model_copy(update=context.settings)
         store = replace(self._store, settings=settings)
-        menu = menu_of(standard.tasks.values(), standard.answers.values())
+        menu = menu_of(standard.tasks.values(), standard.answers.values(), settings.context.window)
         assistant = assistant_for(store, standard.policy, standard.embedder, standard.counter, menu)
         return replace(standard, assistant=assistant, context=settings.context)

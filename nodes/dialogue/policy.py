@@ -196,7 +196,9 @@ class _Decision:
             waiting = dialogue.tasks if before is scene.dialogue.parked else dialogue.tasks[1:]
             # Another order may have a request of its own in the queue, which then goes on instead.
             moved = before.order_id not in (None, matter.order_id)
-            own = [task for task in waiting if moved and task.order_id == matter.order_id]
+            own = [
+                task for task in waiting if moved and task.order_id == matter.order_id and task.is_like(matter.topic)
+            ]
             dialogue.tasks = own or [matter, *waiting]
             self.plan.advance = True
 

@@ -14,12 +14,19 @@ MOST_ORDERS = 12
 MOST_MATTERS = 6
 MOST_TABLES = 5
 MOST_VARIANTS = 24
+_ROOMY_WINDOW = 3000
 _STATES = {"paid": "not shipped yet", "shipped": "in transit"}
 
 
-def menu_of(tasks: Iterable[Skill], questions: Iterable[Skill]) -> str:
+def menu_of(tasks: Iterable[Skill], questions: Iterable[Skill], window: int) -> str:
+    """In a small context window the built-in names stand alone, to leave room for the customer's orders."""
+
+    def entry(skill: Skill) -> str:
+        is_own = skill.form is not None or skill.arguments is not None
+        return f"{skill.name} ({skill.description})" if window >= _ROOMY_WINDOW or is_own else skill.name
+
     def listed(skills: Iterable[Skill]) -> str:
-        return "; ".join(f"{skill.name} ({skill.description})" for skill in skills if skill.description)
+        return "; ".join(entry(skill) for skill in skills if skill.description)
 
     return f"Names for start: {listed(tasks)}.\nNames for ask: {listed(questions)}."
 

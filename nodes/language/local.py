@@ -16,7 +16,7 @@ from nodes.language.cues import clauses_of, has_cue
 from nodes.language.details import request_named
 from nodes.language.filling import SlotReader
 from nodes.language.intents.classifier import Guess
-from nodes.language.intents.signals import asks, is_a_question
+from nodes.language.intents.signals import asks, is_a_question, supposes
 from nodes.language.needs import read_measurements, read_need
 from nodes.language.references import orders_named
 from nodes.language.slots import match_items, read_reason
@@ -76,7 +76,9 @@ class LocalReader:
             return [Fill(slots=self.slots.changes(held, text, None), words=text)]
         if self._changes_the_subject(held, guess, text):
             return None
-        calls_off = self.declines or (_leads(guess) and topic is Topic.WITHDRAW and held.topic != topic)
+        # Dropping a proposal by mistake costs less than keeping one that was called off.
+        is_clear = _leads(guess) if self.scene.proposal else guess.is_sure
+        calls_off = self.declines or (is_clear and topic is Topic.WITHDRAW and held.topic != topic)
         awaiting = self.scene.awaiting
         is_an_answer = not calls_off and (
             awaiting not in ("reason", "detail") or self._answers_freely(held, guess, text)
@@ -104,6 +106,10 @@ class LocalReader:
         topic = guess.topic
         if topic in _NO_REQUEST or topic is Topic.WAIT or not self._is_likely(guess):
             return False
+        if held is self.scene.dialogue.parked and topic is Topic.POLICY and not supposes(text):
+            # "Not even if it is mouldy?" claims the fault that lifts a refusal.
+            reason = read_reason(text)
+            return not (reason and reason.faulty and held.topic in ACTIONS)
         if held.is_like(topic) or self._task_for(guess, text) == held.topic:
             is_parked = held is self.scene.dialogue.parked
             if is_parked and topic != held.topic and topic in ACTIONS:
@@ -133,6 +139,7 @@ class LocalReader:
         if is_a_question(text) or (self.slots.facts and self.scene.awaiting == "reason"):
             return False
         chance = guess.chance_of(Topic.FOLLOW_UP, Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.STATEMENT, *ACTIONS)
+        chance /= max(sum(guess.chances.values()), _FILED)  # A reason is often in words that no example has.
         # Once the customer has talked of other things, only a plain answer is taken for one.
         return chance >= (_NAMED if self.scene.asked.awaiting else _FILED)
 

@@ -20,7 +20,7 @@ from nodes.language.grounding import ModelReading, grounded
 from nodes.language.intents.causes import Causes, read_causes
 from nodes.language.intents.classifier import Classifier, Guess
 from nodes.language.intents.clauses import request_in_a_story
-from nodes.language.intents.signals import is_a_question, read_signals, supposes
+from nodes.language.intents.signals import asks, is_a_question, read_signals, supposes
 from nodes.language.intents.situations import situations_of
 from nodes.language.local import LocalReader
 from nodes.language.own_tasks.matching import OwnTaskReader
@@ -38,6 +38,9 @@ _SURE_OF_STAFF = 0.8
 _HAZARD_NAMED = 0.2
 # For an injury or a fire that the goods had no part in.
 _ONLY_CHAT = 0.6
+# For a request that follows a no.
+_INSTEAD = 0.45
+_DESTINATIONS = (Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE)
 LONGEST_EVIDENCE = 200
 
 
@@ -108,7 +111,7 @@ class Reader:
         if read_signals(text).injection:
             return None
         if causes.escalation == "injury":
-            is_idle = self._classifier.guess(text).chance_of(*CHAT, Topic.STATEMENT, Topic.WAIT) >= _ONLY_CHAT
+            is_idle = self._classifier.guess(text).chance_of(Topic.SMALL_TALK, Topic.WAIT) >= _ONLY_CHAT
             return None if is_idle and not orders_named(text, scene).orders else "injury"
         if "danger" in self._classifier.concepts(text) and not (supposes(text) and is_a_question(text)):
             happened = [p for p in phrases_of(text) if "danger" in self._classifier.concepts(p) and not supposes(p)]
@@ -142,6 +145,8 @@ class Reader:
         if requests:
             return [*remembered, *_sharing_their_goods(commands, scene)]
         guess = self._guess(text, scene, facts, causes)
+        if verdict.consent == "no" and (instead := self._guess(verdict.rest, scene, facts, causes)).topic in ACTIONS:
+            guess = replace(instead, confidence=1.0) if instead.confidence >= _INSTEAD else guess
         if guess.topic in (Topic.HUMAN, Topic.HAZARD) and guess.chance_of(guess.topic) >= _SURE_OF_STAFF:
             return [self._handoff("person" if guess.topic is Topic.HUMAN else "hazard", text, scene), *remembered]
         commands = local.commands(guess, text)
@@ -174,12 +179,19 @@ class Reader:
             return self._classifier.guess(text, situations, excluded=[Topic.HUMAN, Topic.POLICY])
         # A fact beside a request would colour how the request is read.
         rest = "".join(clause for clause in clauses_of(text) if not any(fold(f.value) in fold(clause) for f in facts))
-        if rest and rest != text and facts and all(fact.key not in (Key.ADDRESS, Key.WORK_ADDRESS) for fact in facts):
+        if rest and rest != text and facts and all(fact.key not in _DESTINATIONS for fact in facts):
             apart = self._classifier.guess(rest, situations, excluded=excluded)
             if apart.is_sure and apart.topic.intent not in ("other", "recall", "complaint"):
                 return apart
         guess = self._classifier.guess(in_known_words(scene.policy, text), situations, excluded=excluded, goods=goods)
-        if facts and not is_a_question(text) and guess.topic in ACTIONS | REQUESTS and not guess.is_sure:
+        only_tells = not guess.is_sure or (guess.topic is Topic.CHANGE_ADDRESS and not asks(text) and not match.orders)
+        if (
+            facts
+            and only_tells
+            and not is_a_question(text)
+            and guess.topic in ACTIONS | REQUESTS
+            and not scene.awaiting
+        ):
             return Guess(Topic.STATEMENT, 1.0)
         is_only_told = guess.topic.intent in ("complaint", "order_status") or guess.topic in CHAT
         asked = request_in_a_story(text, self._classifier, situations) if is_only_told or not guess.is_sure else None

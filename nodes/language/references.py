@@ -10,6 +10,7 @@ from memory.text.normalize import HAN, fold
 from nodes.dialogue.records import Matter
 from nodes.dialogue.scene import Scene
 from nodes.language.cues import has_cue, phrases_of, replaces_goods, without_cue
+from nodes.language.intents.signals import is_a_question
 from nodes.language.slots import OrderMatch, match_items, match_orders, refers_back, refers_to_first
 from nodes.language.slots.mentions import find_mentions, opens_with_goods
 from nodes.language.slots.words import plain
@@ -140,7 +141,9 @@ def _moves_to_another(match: OrderMatch, text: str, awaiting: str | None) -> boo
     # A reason may mention other goods ("it doesn't fit my phone case") without being about them.
     if awaiting == "reason":
         return has_cue("correction", text)
-    return match.by == "product" or has_cue("correction", text)
+    # Goods that only come up in a longer message, or a question, leave a proposal where it is.
+    is_an_aside = awaiting == "confirmation" and (len(phrases_of(text)) > 2 or is_a_question(text))
+    return (match.by == "product" and not is_an_aside) or has_cue("correction", text)
 
 
 @lru_cache(maxsize=1024)

@@ -1,4 +1,4 @@
-"""A linear score over a reason's embedding: trained once on this machine, then read from the cache."""
+"""A score over a reason's embedding: trained once on this machine, then read from the cache."""
 
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -11,7 +11,8 @@ from nodes.language.intents.examples import LANGUAGES
 from nodes.language.intents.models import cached, embed_examples, version_of
 
 _TARGETS = {"faulty": 1.0, "sound": -1.0}
-_RIDGE = 1.0
+# Chosen by leaving each example out in turn.
+_RIDGE, _NEARNESS = 0.1, 3.0
 
 
 class FaultModel:
@@ -19,11 +20,11 @@ class FaultModel:
         sources = [files("nodes.language.faults").joinpath("model.py"), *(file for file, _ in _example_files())]
         path = cached(folder, "faults", version_of(sources, embedder.name), lambda model: _train(model, embedder))
         with np.load(path) as arrays:
-            self._weights, self._bias = arrays["weights"], arrays["bias"]
+            self._weights, self._vectors = arrays["weights"], arrays["vectors"]
 
     def score(self, vector: Vectors) -> float:
-        """Near 1 for a fault, and near -1 for any other reason."""
-        return float(vector @ self._weights + self._bias)
+        """Near 1 for a fault, near -1 for any other reason, and near 0 for words that are like no example."""
+        return float(_likeness(self._vectors, vector) @ self._weights)
 
 
 def _example_files() -> list[tuple[Traversable, float]]:
@@ -36,13 +37,18 @@ def _example_files() -> list[tuple[Traversable, float]]:
 
 
 def _train(model: Path, embedder: Embedder) -> None:
-    """Ridge regression, which at this size is one small system of equations."""
+    """Kernel ridge regression, which at this size is one small system of equations."""
     examples = {
         line: target
         for file, target in _example_files()
         for line in file.read_text("utf-8").splitlines()
         if line and not line.startswith("#")
     }
-    rows = np.column_stack([embed_examples(list(examples), embedder), np.ones(len(examples))])
-    fitted = rows.T @ np.linalg.solve(rows @ rows.T + _RIDGE * np.eye(len(rows)), list(examples.values()))
-    np.savez(model, weights=fitted[:-1], bias=fitted[-1])
+    vectors = embed_examples(list(examples), embedder)
+    weights = np.linalg.solve(_likeness(vectors, vectors.T) + _RIDGE * np.eye(len(vectors)), list(examples.values()))
+    np.savez(model, weights=weights, vectors=vectors)
+
+
+def _likeness(rows: Vectors, columns: Vectors) -> Vectors:
+    likeness: Vectors = np.exp(_NEARNESS * (rows @ columns - 1))
+    return likeness

@@ -19,7 +19,7 @@ def test_an_unshipped_item_is_changed_with_its_price_difference(customer, words)
 
 
 @pytest.mark.parametrize(
-    "words", ["The boots were missing from the parcel, please refund them", "包裹里少了登山靴，没收到，给我退款"]
+    "words", ["The boots were missing from the parcel, please refund them", "包裹里少了靴子，没收到，给我退款"]
 )
 def test_goods_that_never_came_are_refunded_with_approval_and_no_return(customer, words):
     order = customer.has("TENT-1", "BOOTS-8")

@@ -59,7 +59,8 @@ class HashingEmbedder:
         (Topic.COMPLAINT, ["杯子是裂的", "这裤子太紧了", "the fan arrived broken"]),
         (Topic.RESUME, ["还是上次那个事", "where were we"]),
         (Topic.STATEMENT, ["以后都发韵达", "my name is Ines"]),
-        (Topic.SMALL_TALK, ["外面下大雨了", "你是真人吗", "my cat is asleep"]),
+        (Topic.SMALL_TALK, ["外面下大雨了", "my cat is asleep"]),
+        (Topic.WHO, ["你是真人吗"]),
     ],
 )
 def test_topics(reader, topic, texts):
