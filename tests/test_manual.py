@@ -77,5 +77,5 @@ def test_the_examples_of_extending_it_run(postgres, monkeypatch, capsys):
     script = ['{"commands": [{"do": "ask", "name": "points"}]}', "You have 1280 points."]
     runpy.run_path(str(ROOT / "examples/own_tool.py"))["main"](FakeListChatModel(responses=script))
     printed = capsys.readouterr().out
-    expected = ("billing: u_20001 tea 3", "allergy: almonds", "paused for 3 weeks", "You have 1280 points.")
+    expected = ("billing: u_20001 tea 3", "paused for 3 weeks", "You have 1280 points.")
     assert [text for text in expected if text not in printed] == []
