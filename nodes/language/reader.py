@@ -27,7 +27,7 @@ from nodes.language.own_tasks.matching import OwnTaskReader
 from nodes.language.reasons import ReasonReader
 from nodes.language.references import known_codes, names_of_goods, orders_named
 from nodes.language.requests import several_requests
-from nodes.language.slots import order_ids, return_tracking_number
+from nodes.language.slots import order_ids, read_reason, return_tracking_number
 from nodes.language.statements import asks_own_fact, corrected_facts, facts_to_forget, retractions, stated_facts
 from nodes.language.topics import ACTIONS, CHAT, REQUESTS, Topic
 from nodes.model import TurnModel
@@ -41,6 +41,7 @@ _ONLY_CHAT = 0.6
 # For a request that follows a no.
 _INSTEAD = 0.45
 _DESTINATIONS = (Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE)
+_GIVING_UP = ("drop", "no_refund", "no_exchange", "no_cancel")
 LONGEST_EVIDENCE = 200
 
 
@@ -170,11 +171,18 @@ class Reader:
             for command in commands
         ]
 
+    def _only_tells_a_fault(self, text: str) -> bool:
+        """A fault with no word for giving up is the reason that was asked for, however hopeless it sounds."""
+        reason = read_reason(text)
+        return bool(reason and reason.faulty) and self._classifier.concepts(text).isdisjoint(_GIVING_UP)
+
     def _guess(self, text: str, scene: Scene, facts: list[NewFact], causes: Causes) -> Guess:
         match = orders_named(text, scene)
         named = match.orders if match.by == "product" else []
         situations, goods = situations_of(scene, named), names_of_goods(text, named)
         excluded = [Topic.HUMAN] if causes.refuses_staff or causes.mentions_staff else []
+        if scene.awaiting == "reason" and self._only_tells_a_fault(text):
+            excluded.append(Topic.WITHDRAW)
         if read_signals(text).injection:  # Its talk of rules is no question about the shop's.
             return self._classifier.guess(text, situations, excluded=[Topic.HUMAN, Topic.POLICY])
         # A fact beside a request would colour how the request is read.

@@ -79,3 +79,11 @@ def test_a_learners_no_is_an_answer_to_why(listener, reason):
     listener.has("BOOTS-8")
     assert listener.say("I want to return the boots").awaiting == "reason"
     assert listener.say(reason).awaiting == "confirmation"
+
+
+def test_a_hopeless_fault_is_a_reason_unless_the_customer_gives_up(listener):
+    listener.has("FAN-白色")
+    for reason in ("嗯，拿到手就坏了，没法用！", "The thing is, it turned up broken!"):
+        assert listener.comes_back().say("风扇我要退货", reason).pending_action
+    for giving_up in ("是坏了，不过算了，不退了", "it is cracked, but never mind"):
+        assert listener.comes_back().say("风扇我要退货", giving_up).pending_action is None
