@@ -77,6 +77,8 @@ class _Decision:
                 self._start(command)
             case Fill():
                 self._fill(command)
+            case Ask() if command.about not in self.scene.questions:
+                self._unclear(Unclear(slots=command.slots, words=command.words))
             case Ask():
                 matter = begun(self.scene, command.about, command.slots, command.words)
                 self._ask(matter.model_copy(update={"aspects": command.aspects}))

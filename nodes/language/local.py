@@ -20,7 +20,7 @@ from nodes.language.intents.signals import asks, is_a_question, supposes
 from nodes.language.needs import read_measurements, read_need
 from nodes.language.references import orders_named
 from nodes.language.slots import match_items, read_reason
-from nodes.language.topics import ACTIONS, CHAT, PARCELS, REQUESTS, Topic
+from nodes.language.topics import ACTIONS, CHAT, IN_MID_TASK, PARCELS, REQUESTS, Topic
 
 # How likely a topic must be: to start a task that the message has a word for, to file a request, to answer a question,
 # and to be offered as a guess.
@@ -66,7 +66,7 @@ class LocalReader:
     def _going_on(self, held: Matter, guess: Guess, text: str) -> list[Command] | None:
         """The commands of a message that belongs to the matter in hand, or None if it changes the subject."""
         topic, is_parked = guess.topic, held is self.scene.dialogue.parked
-        if guess.is_sure and topic in (Topic.TERMS, Topic.DONT_KNOW) and not is_parked:
+        if _leads(guess) and topic in IN_MID_TASK and not is_parked:
             return [Fill(words=text) if topic is Topic.TERMS else Unclear(words=text)]
         if self.scene.awaiting == "order" and held.topic in ACTIONS and has_cue("every_order", text):
             named = [order.order_id for order in orders_named(text, self.scene, held).orders]
@@ -193,7 +193,7 @@ class LocalReader:
             return [self.ask(topic, text, guess)]
         if topic in CHAT or topic in (Topic.WAIT, Topic.STATEMENT):
             return self._chat(guess, text)
-        if topic is Topic.UNRELATED or not _leads(guess):
+        if topic is Topic.UNRELATED or topic in IN_MID_TASK or not _leads(guess):
             return [self._unclear(guess, text)]
         if topic is Topic.RESUME:
             return [Resume(slots=self.slots.opening(topic, text), words=text)]

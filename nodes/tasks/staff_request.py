@@ -9,7 +9,7 @@ from memory.customer.facts import NewFact
 from nodes.books import Books
 from nodes.dialogue.matters import reason_for
 from nodes.dialogue.records import Matter
-from nodes.dialogue.scene import Scene
+from nodes.dialogue.scene import Intent, Scene
 from nodes.replies.proposals import swaps_text
 from nodes.tasks.steps import Become, End, File, Need, Step, TaskKind
 
@@ -23,6 +23,7 @@ _DESCRIPTIONS = {
     "order_note": "a wish for packing, carrier or delivery",
     "payment": "look into a failed or doubled payment",
 }
+_INTENTS: dict[str, Intent] = {"order_note": "order_status", "compensation": "refund"}
 _STATUSES = {
     "order_note": ("unpaid", "paid", "shipped"),
     "payment": ("unpaid", "paid", "shipped", "delivered", "cancelled"),
@@ -44,7 +45,7 @@ def staff_request(name: str, kind: RequestKind) -> TaskKind:
     return TaskKind(
         name=name,
         description=f"{what} (details: {wanted})" if wanted else what,
-        intent="order_status" if name == "order_note" else "policy_question",
+        intent=_INTENTS.get(name, "policy_question"),
         slots=("order", "items", "details"),
         suits=suits,
         needs_order=kind.needs_order,

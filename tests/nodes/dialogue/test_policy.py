@@ -148,6 +148,10 @@ def test_an_unclear_message_fills_nothing_and_three_go_to_staff():
     assert (dialogue.task.reason, handoffs) == (None, [None, None, "stalled"])
 
 
+def test_a_question_that_nothing_answers_is_unclear():
+    assert [question.topic for question in decide(BASE, [Ask(about="weather")])[1].questions] == ["unclear"]
+
+
 def test_waiting_is_no_stall():
     assert decide(asking("reason"), [Chat(kind="wait")])[0].task.stalls == 0
 
