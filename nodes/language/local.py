@@ -31,7 +31,7 @@ MOST_GUESSES = 3
 # What a plain answer ("the lamp", "it broke", "ending 1003") is easily read as.
 _NO_REQUEST = {Topic.FOLLOW_UP, Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.STATEMENT, Topic.WITHDRAW, Topic.RESUME}
 _GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.REFUND_PROGRESS}
-_GUESSABLE |= {Topic.PRODUCT, Topic.ADVICE, Topic.SIZE}
+_GUESSABLE |= {Topic.PRODUCT, Topic.ADVICE, Topic.SIZE, Topic.POLICY, Topic.COMPLAINT}
 # The guess that stands for a topic too fine to be offered.
 _COARSER = dict.fromkeys(PARCELS, Topic.TRACK) | {Topic.RETURN_HOW: Topic.REFUND_PROGRESS, Topic.COMPARE: Topic.PRODUCT}
 _REPORTS = (Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.PAYMENT_TROUBLE, Topic.DELIVERY_WISH)
@@ -325,7 +325,7 @@ class LocalReader:
     def _chat(self, guess: Guess, text: str) -> list[Command]:
         if self.slots.facts:
             return []
-        if guess.is_sure or (guess.confidence >= _ANSWERED and not asks(text)):
+        if guess.is_sure or (guess.confidence >= _ANSWERED and (guess.topic is Topic.GREETING or not asks(text))):
             kind = "small_talk" if guess.topic is Topic.STATEMENT else guess.topic.value
             is_more = guess.topic in (Topic.STATEMENT, Topic.ACKNOWLEDGE) and self._unclear(guess, text).slots.given()
             if not is_more and not (guess.topic is Topic.STATEMENT and is_a_question(text)):

@@ -210,11 +210,12 @@ class Reader:
 
 def _outweighs(clause: Guess, whole: Guess, text: str) -> bool:
     """Whether what one clause asks for is a better reading than that of the whole message."""
-    if clause.topic in REQUESTS and is_a_question(phrases_of(text)[-1]):
+    if whole.topic is Topic.WITHDRAW or (clause.topic in REQUESTS and is_a_question(phrases_of(text)[-1])):
         return False
     if clause.topic in ACTIONS | REQUESTS and whole.topic not in REQUESTS:
         return True
-    return clause.topic.intent != whole.topic.intent and (not whole.is_sure or whole.topic in CHAT)
+    is_weak = whole.topic in CHAT or (not whole.is_sure and not whole.names_its_topic)
+    return clause.topic.intent != whole.topic.intent and is_weak
 
 
 def mood_of(text: str) -> NewFact | None:

@@ -51,7 +51,7 @@ def request_in_a_story(text: str, classifier: Classifier, situations: Collection
     for before, clause in reversed(list(pairwise([None, *clauses]))[-_MOST_CLAUSES:] if len(clauses) > 1 else []):
         said = _PUNCTUATION.sub("", clause.text) if clause else ""
         demands = clause is clauses[-1] and len(clauses) >= _SHORTEST_STORY and RULES["demand"].search(plain(said))
-        names_a_remedy = any(names(task, classifier.concepts(said)) for task in ACTIONS)
+        names_a_remedy = any(names(task, classifier.concepts(said)) for task in ACTIONS - {Topic.CHANGE_ADDRESS})
         if (
             not clause
             or not (demands or names_a_remedy or asks(clause.text))
