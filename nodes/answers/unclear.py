@@ -12,7 +12,7 @@ from nodes.turn import Turn
 
 def unanswered(turn: Turn, question: Matter) -> None:
     """A question on no clear subject, which the catalogue or the documents may answer all the same."""
-    if product_if_known(turn, question) or quote_documents(turn, question.text):
+    if quote_documents(turn, question.text) or product_if_known(turn, question):
         if (order := turn.books.order(question.order_id)) and not turn.dialogue.task:
             turn.select(order, question.lines)
         return

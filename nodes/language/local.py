@@ -18,7 +18,7 @@ from nodes.language.filling import SlotReader
 from nodes.language.intents.classifier import Guess
 from nodes.language.intents.signals import asks, is_a_question, supposes
 from nodes.language.needs import read_measurements, read_need
-from nodes.language.references import orders_named
+from nodes.language.references import names_of_goods, orders_named
 from nodes.language.slots import match_items, read_reason
 from nodes.language.topics import ACTIONS, CHAT, IN_MID_TASK, PARCELS, REQUESTS, Topic
 
@@ -209,6 +209,10 @@ class LocalReader:
         aspects = read_aspects(text, skill, guess.concepts)
         if about == Topic.POLICY and orders_named(text, self.scene).by != "product":
             slots = Slots()
+        # What something costs is asked of the catalogue, by one who has not bought it.
+        is_not_theirs = about == Topic.ORDER_DETAILS and (slots.not_found == "description" or not self.scene.orders)
+        if is_not_theirs and "amount" in aspects and self.slots.opening(Topic.PRODUCT, text).skus:
+            return self.ask(Topic.PRODUCT, text, guess)
         if about == Topic.SIZE and read_need(text).max_price:
             return self.ask(Topic.ADVICE, text, guess)
         if about == Topic.PRODUCT and not aspects and (follows_up or "variant" in guess.concepts):
@@ -284,9 +288,10 @@ class LocalReader:
             task, slots = Topic.REFUND.value, self.slots.opening(Topic.REFUND, text)
         filed = [case for case in scene.open_requests() if case.subject == task]
         is_a_correction = guess.topic is Topic.FOLLOW_UP or has_cue("correction", text)
-        named = [order.order_id for order in orders_named(text, scene).orders]
-        if len(filed) == 1 and is_a_correction and (not named or filed[0].order_id in named):
-            slots = self.slots.opening(task, text, order_id=filed[0].order_id)
+        if len(filed) == 1 and is_a_correction and (own := scene.order(filed[0].order_id)):
+            named = orders_named(text, scene)
+            if not named.orders or own in named.orders or (named.by != "id" and names_of_goods(text, [own])):
+                slots = self.slots.opening(task, text, order_id=own.order_id)
         when: When = "now"
         if scene.dialogue.task and not self.declines:
             # A request about other goods leaves a proposal that is only waiting for its yes to be taken up again.

@@ -189,7 +189,8 @@ class Reader:
         rest = "".join(clause for clause in clauses_of(text) if not any(fold(f.value) in fold(clause) for f in facts))
         if rest and rest != text and facts and all(fact.key not in _DESTINATIONS for fact in facts):
             apart = self._classifier.guess(rest, situations, excluded=excluded)
-            if apart.is_sure and apart.topic.intent not in ("other", "recall", "complaint"):
+            is_clear = apart.is_sure or (apart.topic.intent == "product_question" and asks(rest))
+            if is_clear and apart.topic.intent not in ("other", "recall", "complaint"):
                 return apart
         guess = self._classifier.guess(in_known_words(scene.policy, text), situations, excluded=excluded, goods=goods)
         only_tells = not guess.is_sure or (guess.topic is Topic.CHANGE_ADDRESS and not asks(text) and not match.orders)
@@ -215,7 +216,7 @@ def _outweighs(clause: Guess, whole: Guess, text: str) -> bool:
     if clause.topic in ACTIONS | REQUESTS and whole.topic not in REQUESTS:
         return True
     is_weak = whole.topic in CHAT or (not whole.is_sure and not whole.names_its_topic)
-    return clause.topic.intent != whole.topic.intent and is_weak
+    return is_weak and (clause.topic.intent != whole.topic.intent or whole.topic in REQUESTS)
 
 
 def mood_of(text: str) -> NewFact | None:

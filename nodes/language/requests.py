@@ -69,8 +69,9 @@ def _asked_for(text: str, classifier: Classifier) -> Topic | None:
     guess, named = classifier.guess(text), _actions_named(text, classifier)
     if guess.is_sure and guess.topic in (PARCELS | PROGRESS if is_a_question(text) else REQUESTS):
         return guess.topic
-    if guess.topic is Topic.CANCEL and {"cancel", "unwanted"}.isdisjoint(guess.concepts):
-        return None  # "Don't send it there" only leads up to another address.
+    if {"cancel", "unwanted"}.isdisjoint(guess.concepts):
+        # "Don't send it there" only leads up to another address.
+        named = [topic for topic in named if topic is not Topic.CANCEL]
     if guess.topic in named:
         is_likely = guess.confidence >= _LIKELY and not has_cue("negates", text)
         return guess.topic if guess.is_sure or is_likely else None
