@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from memory.business.knowledge import Found, find_answers, search_knowledge
+from memory.text.masking import redact
 from nodes.answers.kinds import AnswerKind, Excerpt
 from nodes.dialogue.records import Matter
 from nodes.reply import Source
@@ -19,7 +20,7 @@ def policy(turn: Turn, question: Matter) -> None:
     elif quote_documents(turn, question.text):
         turn.dialogue.rule_asked = question.text[:LONGEST_QUESTION]
     else:
-        admit_not_knowing(turn)
+        admit_not_knowing(turn, question)
     # After "can the lamp go back?", "return it" means the lamp.
     if (order := turn.books.order(question.order_id)) and not turn.dialogue.task:
         turn.select(order, question.lines)
@@ -40,10 +41,15 @@ def quote(turn: Turn, passage: Found) -> None:
         turn.draft.sources.append(source)
 
 
-def admit_not_knowing(turn: Turn) -> None:
-    turn.say("unknown.answer")
-    turn.offer_staff()
-    turn.draft.unanswered = True
+def admit_not_knowing(turn: Turn, question: Matter) -> None:
+    """Beside another answer or a request, say which part of the message it is that has no answer."""
+    plan, turn.draft.unanswered = turn.plan, True
+    is_one_part = len(plan.questions) + len(plan.estimates) + (plan.advance and not plan.reminds) > 1
+    if is_one_part and question.text != turn.message.text:
+        turn.say("unknown.part", question=redact(question.text.strip()[:LONGEST_QUESTION]))
+    else:
+        turn.say("unknown.answer")
+        turn.offer_staff()
 
 
 def passages(turn: Turn, question: Matter) -> list[Excerpt] | None:

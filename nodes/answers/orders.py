@@ -1,10 +1,12 @@
 """What the customer's orders hold: their goods and prices, what was paid, and where they go."""
 
+from decimal import Decimal
+
 from memory.business.records import Order
 from memory.text.masking import mask_address, mask_phone
 from nodes.answers.kinds import AnswerKind, Excerpt
 from nodes.dialogue.records import Matter
-from nodes.replies.orders import order_choice, order_list, order_row, order_status
+from nodes.replies.orders import order_choice, order_list, order_row, order_status, tracking_text
 from nodes.tasks.goods import order_of
 from nodes.tasks.running import tell
 from nodes.turn import Turn
@@ -50,6 +52,8 @@ def details(turn: Turn, question: Matter) -> None:
         turn.say("order.phone", phone=mask_phone(order.phone))
     if ("address" in aspects and not order.address) or ("phone" in aspects and not order.phone):
         turn.say("order.not_recorded")
+    if "tracking_number" in aspects:
+        turn.say_text(tracking_text(voice, order) or voice("order.not_recorded"))
     if order.status == "shipped" and not aspects:
         turn.say_text(order_status(voice, order))
 
@@ -62,7 +66,24 @@ def rows(turn: Turn, question: Matter) -> list[Excerpt] | None:
         Excerpt(order_row(turn.voice, order), order_id=order.order_id, is_best=order.order_id == question.order_id)
         for order in orders
     ]
-    return excerpts if excerpts and not question.not_found else None
+    return [*_submitted(turn), *excerpts] if excerpts and not question.not_found else None
+
+
+def _submitted(turn: Turn) -> list[Excerpt]:
+    """What was agreed, with the totals worked out, since a model's own sums are not trusted."""
+    voice, lines = turn.voice, []
+    actions = [action for action in turn.rows.actions if action.is_live and action.items][:MOST_LISTED]
+    for action in actions:
+        way = "back" if action.amount >= 0 else "to pay"
+        amount = voice.money(abs(action.amount), action.currency)
+        lines.append(f"agreed {action.kind} on order {action.order_id}: {voice.goods(action.items)}, {amount} {way}")
+    for order in filter(None, map(turn.books.order, dict.fromkeys(action.order_id for action in actions))):
+        back = sum(action.amount for action in actions if action.order_id == order.order_id)
+        lines.append(f"order {order.order_id} then comes to {voice.money(order.total_paid - back, order.currency)}")
+    if len(actions) > 1 and len({action.currency for action in actions}) == 1:
+        total = sum((action.amount for action in actions), Decimal())
+        lines.append(f"in all, {voice.money(abs(total), actions[0].currency)} {'back' if total >= 0 else 'to pay'}")
+    return [Excerpt("\n".join(lines))] if lines else []
 
 
 def _extreme(turn: Turn, question: Matter) -> bool:

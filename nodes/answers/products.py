@@ -21,7 +21,7 @@ TITLES_SAMPLED = 100
 
 def product(turn: Turn, question: Matter) -> None:
     if "range" in question.aspects:
-        tell_the_range(turn)
+        _range(turn, question)
     elif families := _families(turn, question):
         _tell(turn, question, families)
     elif quote_documents(turn, question.text):
@@ -65,14 +65,14 @@ def rows(turn: Turn, question: Matter) -> list[Excerpt] | None:
     return [*excerpts, *(passages(turn, question) or [])[:2]]
 
 
-def tell_the_range(turn: Turn) -> None:
+def _range(turn: Turn, question: Matter) -> None:
     with turn.services.database.connection() as conn:
         titles = some_titles(conn, TITLES_SAMPLED)
     own = [title for title in titles if bool(HAN.search(title)) == (turn.voice.language == "zh")] or titles
     if own:
         turn.say("product.range", titles=turn.voice.series(own[:MOST_VARIANTS]))
     else:
-        admit_not_knowing(turn)
+        admit_not_knowing(turn, question)
 
 
 def _families(turn: Turn, question: Matter) -> list[list[Product]]:
@@ -127,7 +127,7 @@ def _features(turn: Turn, question: Matter, families: list[list[Product]]) -> bo
             turn.say("product.description", title=product.title, description=voice.sentences(*about))
     if not turn.draft.parts:
         if not quote_documents(turn, question.text):
-            admit_not_knowing(turn)
+            admit_not_knowing(turn, question)
         return False
     if not is_covered:
         turn.say("product.not_described")

@@ -1,5 +1,6 @@
 """Asking after something that was already agreed or filed, and sending a return's goods back."""
 
+from decimal import Decimal
 from functools import partial
 
 from memory.business.actions import Action
@@ -26,10 +27,15 @@ def progress(turn: Turn, question: Matter) -> None:
         if quote_documents(turn, question.text) or _quote_refund_time(turn, question):
             return
         if not actions:
-            admit_not_knowing(turn)
+            admit_not_knowing(turn, question)
             return
     for action in reversed(actions[:MOST_REPORTED]):
         report(turn, action)
+    if (
+        len(told := [a for a in actions[:MOST_REPORTED] if a.is_live and a.amount > 0]) > 1
+        and len({a.currency for a in told}) == 1
+    ):
+        turn.say("action.total", amount=turn.voice.money(sum((a.amount for a in told), Decimal()), told[0].currency))
     if actions:
         if actions[0].kind in ("refund", "cancel_order") and actions[0].is_live and actions[0].amount > 0:
             _quote_refund_time(turn, question)

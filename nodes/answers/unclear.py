@@ -19,7 +19,7 @@ def unanswered(turn: Turn, question: Matter) -> None:
     if question.guesses:
         unclear(turn, question)
     else:
-        admit_not_knowing(turn)
+        admit_not_knowing(turn, question)
 
 
 def unclear(turn: Turn, message: Matter) -> None:

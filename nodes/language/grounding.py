@@ -48,6 +48,7 @@ class ModelItem(_Lenient):
     quantity: int = 0
     sku: str = ""
     options: dict[str, str] = {}
+    want: Literal["", "cheapest", "dearest", "same"] = ""
 
 
 class ModelFact(_Lenient):
@@ -64,6 +65,7 @@ class ModelCommand(_Lenient):
     order: str = ""
     unknown: bool = False
     items: list[ModelItem] = []
+    one_of: list[int] = []
     add: bool = False
     other_product: bool = False
     reason: str = ""
@@ -149,8 +151,9 @@ class _Ground:
             slots.not_found = "id" if wanted and self._quote(wanted) else "description"
         matter = begun(scene, topic, slots, self.text) if held is None or slots.names_an_order else held
         order = likely[0] if len(likely := likely_orders(scene, matter)) == 1 else None
-        if order and given.items:
+        if order and (given.items or given.one_of):
             slots.order_id = order.order_id
+            slots.listed_lines = [line.key for place, line in enumerate(order.lines, 1) if place in given.one_of]
             self._take_items(slots, given.items, order)
         if reason := self._quote(given.reason) or (self.text if given.problem and not given.reason else None):
             slots.reason = Grievance(
@@ -160,6 +163,7 @@ class _Ground:
                 missing=given.problem == "missing" or topic == "missing_item",
             )
         slots.address = self._address(given, (held.address if held else None) or (order.address if order else None))
+        slots.lacks_saved_address = given.address_of == "saved" and slots.address is None
         slots.recipient, slots.phone = self._quote(given.recipient), self._quote(given.phone)
         number = self._quote(given.tracking_number)
         slots.tracking_number = number.upper() if number and number not in known_codes(scene) else None
@@ -183,14 +187,9 @@ class _Ground:
                 return
             line = order.lines[item.line - 1]
             pick = picks[line.key] = Pick(line=line.key, quantity=max(item.quantity, 0) or None)
-            if item.sku or item.options:
-                variants = self.scene.ledger(order).variants.get(line.key, [])
-                fitting = [one for one in variants if one.sku == item.sku] or _with(
-                    item.options, variants, line.options
-                )
-                # An invented sku leaves every variant open, so that the customer is asked.
-                pick.skus = [variant.sku for variant in fitting or ([] if item.options else variants)]
-                pick.unavailable = bool(item.options) and not fitting
+            if item.sku or item.options or item.want:
+                ledger = self.scene.ledger(order)
+                _choose(pick, item, ledger.variants.get(line.key, []), line.options, ledger.bought(line.key))
         slots.picks = list(picks.values())
 
     def _address(self, given: ModelCommand, current: str | None) -> str | None:
@@ -242,13 +241,24 @@ class _Ground:
         return value.strip() if wanted and any(wanted in text for text in said) else None
 
 
-def _with(options: dict[str, str], variants: list[Product], current: dict[str, str]) -> list[Product]:
-    """The variants with these options, and otherwise as like the one bought as can be."""
-    wanted = {fold(value) for value in options.values()}
-    fitting = [one for one in variants if wanted and wanted <= {fold(value) for value in one.options.values()}]
-    unchanged = [
-        one
-        for one in fitting
-        if all(fold(new) in wanted or current.get(name) == new for name, new in one.options.items())
-    ]
-    return unchanged or fitting or (match_variants(", ".join(options.values()), variants, current) if options else [])
+def _choose(
+    pick: Pick, item: ModelItem, variants: list[Product], current: dict[str, str], bought: Product | None
+) -> None:
+    """Give the pick the variants that are wanted. Options that are not named stay, unless the price is to decide."""
+    wanted = {fold(value) for value in item.options.values()}
+    fitting = [one for one in variants if wanted <= {fold(value) for value in one.options.values()}]
+    if item.options and not fitting:
+        fitting = match_variants(", ".join(item.options.values()), variants, current)
+    priced = [one for one in fitting if one.price is not None and (one.stock != 0 or one == bought)]
+    if item.want in ("cheapest", "dearest") and priced:
+        chosen = [(min if item.want == "cheapest" else max)(priced, key=lambda one: one.price or 0)]
+        pick.already = item.want if chosen == [bought] else None
+    elif named := [one for one in variants if one.sku == item.sku or (item.want == "same" and one == bought)]:
+        chosen = named
+    elif item.options:
+        kept = [one for one in fitting if all(fold(v) in wanted or current.get(n) == v for n, v in one.options.items())]
+        chosen, pick.instead = kept or fitting, [one.sku for one in fitting if kept and one not in kept]
+    else:
+        # An invented sku leaves every variant open, so that the customer is asked.
+        chosen = variants
+    pick.skus, pick.unavailable = [variant.sku for variant in chosen], not chosen

@@ -32,7 +32,11 @@ def order_row(voice: Voice, order: Order) -> str:
         *([f"latest tracking: {event.text}"] if (event := order.latest_event) else []),
         f"paid {voice.money(order.total_paid, order.currency)}",
         *([f"to {mask_address(order.address)}"] if order.address else []),
-        *([f"{order.carrier or ''} tracking {order.tracking_number}"] if order.tracking_number else []),
+        *(
+            [f"{order.carrier or ''} tracking {order.tracking_number}"]
+            if order.tracking_number
+            else ["no tracking number"]
+        ),
     ]
     lines = (
         f" {number}. {voice.goods([line])} {voice.money(line.price, order.currency)}"

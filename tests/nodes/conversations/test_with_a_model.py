@@ -138,3 +138,24 @@ def test_the_product_that_the_model_names_is_the_one_that_is_waited_for(customer
     scripted_model.script(start("restock", product="桌面风扇 黑色"))
     customer.say("黑的那个小风扇来了吱一声")
     assert [case.details["sku"] for case in customer.cases] == ["FAN-黑色"]
+
+
+@pytest.mark.parametrize(("want", "sku"), [("dearest", "SHIRT-XL"), ("same", "SHIRT-M")])
+def test_code_picks_the_variant_that_is_wanted_by_its_price(customer, scripted_model, want, sku):
+    customer.has("SHIRT-M")
+    scripted_model.script(start("exchange", items=[{"line": 1, "want": want}]))
+    assert customer.say("照我说的换").pending_action["items"][0]["new_sku"] == sku
+
+
+def test_a_line_that_the_model_is_unsure_of_is_asked_for(customer, scripted_model):
+    customer.has("PAN-1", "FAN-白色", "FAN-绿色")
+    scripted_model.script(start("refund", reason="用不上", items=[{"line": 1}], one_of=[2, 3]))
+    assert customer.say("锅和风扇都用不上").awaiting == "item"
+    assert [item["sku"] for item in customer.say("2").pending_action["items"]] == ["PAN-1", "FAN-绿色"]
+
+
+def test_a_total_that_code_worked_out_may_be_told(customer, scripted_model):
+    customer.has("PAN-1", "FAN-白色", "PEN-1")
+    kept = reads({"do": "ask", "name": "order_details"})
+    scripted_model.script(start("refund", reason="太沉", items=[{"line": 1}]), kept, "留下的一共是 ¥90.00。[1]")
+    assert customer.say("锅太沉", "确认", "剩下那些一共花了多少").answer == "留下的一共是 ¥90.00。"
