@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from memory.text.patterns import aligned
-from nodes.language.intents.classifier import Classifier, Guess, names
+from nodes.language.cues import has_cue
+from nodes.language.intents.classifier import Classifier, Guess
 from nodes.language.intents.signals import RULES, asks, only_wants_money, plain, supposes
 from nodes.language.topics import ACTIONS, Topic
 
@@ -22,6 +23,7 @@ _NO_REQUEST = {"other", "complaint"}
 _LONGEST_RUN_ON = 120  # characters
 _MOST_SEAMS = 8
 _SUBJECTS = {"goods", "order", "parcel", "address", "invoice", "fee", "this_one", "dispatch", "place"}
+_REMEDIES = {"refund", "exchange", "cancel"}
 _SHORTEST_STORY = 3  # clauses
 
 
@@ -51,7 +53,7 @@ def request_in_a_story(text: str, classifier: Classifier, situations: Collection
     for before, clause in reversed(list(pairwise([None, *clauses]))[-_MOST_CLAUSES:] if len(clauses) > 1 else []):
         said = _PUNCTUATION.sub("", clause.text) if clause else ""
         demands = clause is clauses[-1] and len(clauses) >= _SHORTEST_STORY and RULES["demand"].search(plain(said))
-        names_a_remedy = any(names(task, classifier.concepts(said)) for task in ACTIONS - {Topic.CHANGE_ADDRESS})
+        names_a_remedy = not _REMEDIES.isdisjoint(classifier.concepts(said)) and not has_cue("negates", said)
         if (
             not clause
             or not (demands or names_a_remedy or asks(clause.text))
