@@ -32,7 +32,8 @@ def unclear(turn: Turn, message: Matter) -> None:
         turn.dialogue.loose_address = message.address
         turn.ask("intent", "unknown.about_address")
     elif message.guesses:
-        _offer_guesses(turn, message)
+        if len(message.guesses) > 1 or not turn.offer(message.guesses[0], message):
+            _offer_guesses(turn, message)
     elif order:
         turn.ask(
             "intent", "unknown.about_order", order=order.order_id, goods=named_goods(turn.voice, order, message.lines)

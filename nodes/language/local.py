@@ -1,51 +1,22 @@
-"""The local reader: a classifier that sees the scene, and slots read against the customer's rows. Right, or humble."""
+"""The local reader: whether a message goes on with the matter in hand, or opens another subject."""
 
-from dataclasses import dataclass
-from typing import cast
-
-from memory.business.knowledge import subjects_of
-from memory.business.product_text import goods_in
-from nodes.dialogue.commands import Ask, Chat, ChatKind, Command, Drop, Fill, Handoff, Resume, Start, Unclear, When
-from nodes.dialogue.matters import unfinished_task
+from nodes.dialogue.commands import Ask, Command, Drop, Fill, Start, Unclear
 from nodes.dialogue.records import Matter
-from nodes.dialogue.scene import Scene
-from nodes.dialogue.slots import Slots
-from nodes.language.aspects import read_aspects
 from nodes.language.consent import read_consent
-from nodes.language.cues import clauses_of, has_cue
-from nodes.language.details import request_named
-from nodes.language.filling import SlotReader
+from nodes.language.cues import clauses_of, has_cue, phrases_of
 from nodes.language.intents.classifier import Guess
 from nodes.language.intents.signals import asks, is_a_question, supposes
-from nodes.language.needs import read_measurements, read_need
-from nodes.language.references import names_of_goods, orders_named
+from nodes.language.needs import read_measurements
+from nodes.language.openings import FILED, NAMED, OpeningReader, leads
+from nodes.language.references import orders_named
 from nodes.language.slots import match_items, read_reason
 from nodes.language.topics import ACTIONS, CHAT, IN_MID_TASK, PARCELS, REQUESTS, Topic
 
-# How likely a topic must be: to start a task that the message has a word for, to file a request, to answer a question,
-# and to be offered as a guess.
-_NAMED, _FILED, _ANSWERED, _GUESSED = 0.3, 0.5, 0.45, 0.12
-# A request for staff with no word of asking in it.
-_UNASKED = 0.85
-MOST_GUESSES = 3
 # What a plain answer ("the lamp", "it broke", "ending 1003") is easily read as.
 _NO_REQUEST = {Topic.FOLLOW_UP, Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.STATEMENT, Topic.WITHDRAW, Topic.RESUME}
-_GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.REFUND_PROGRESS}
-_GUESSABLE |= {Topic.PRODUCT, Topic.ADVICE, Topic.SIZE, Topic.POLICY, Topic.COMPLAINT}
-# The guess that stands for a topic too fine to be offered.
-_COARSER = dict.fromkeys(PARCELS, Topic.TRACK) | {Topic.RETURN_HOW: Topic.REFUND_PROGRESS, Topic.COMPARE: Topic.PRODUCT}
-_REPORTS = (Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.PAYMENT_TROUBLE, Topic.DELIVERY_WISH)
-# These open a case, so on an unsure reading they only give the status.
-_CHASING = (Topic.CHASE, Topic.NOT_RECEIVED)
 
 
-@dataclass(frozen=True)
-class LocalReader:
-    scene: Scene
-    slots: SlotReader
-    # The message opens with a no to what awaits a yes.
-    declines: bool = False
-
+class LocalReader(OpeningReader):
     def commands(self, guess: Guess, text: str) -> list[Command]:
         """The commands for one request, which is the message or a part of it."""
         held = self.scene.dialogue.in_hand
@@ -61,12 +32,10 @@ class LocalReader:
             return [*self._beside_a_question(held, text), *opened]
         return opened
 
-    # With a matter in hand
-
     def _going_on(self, held: Matter, guess: Guess, text: str) -> list[Command] | None:
         """The commands of a message that belongs to the matter in hand, or None if it changes the subject."""
         topic, is_parked = guess.topic, held is self.scene.dialogue.parked
-        if _leads(guess) and topic in IN_MID_TASK and not is_parked:
+        if leads(guess) and topic in IN_MID_TASK and not is_parked:
             return [Fill(words=text) if topic is Topic.TERMS else Unclear(words=text)]
         if self.scene.awaiting == "order" and held.topic in ACTIONS and has_cue("every_order", text):
             named = [order.order_id for order in orders_named(text, self.scene, held).orders]
@@ -77,7 +46,7 @@ class LocalReader:
         if self._changes_the_subject(held, guess, text):
             return None
         # Dropping a proposal by mistake costs less than keeping one that was called off.
-        is_clear = _leads(guess) if self.scene.proposal else guess.is_sure
+        is_clear = leads(guess) if self.scene.proposal else guess.is_sure
         calls_off = self.declines or (is_clear and topic is Topic.WITHDRAW and held.topic != topic)
         awaiting = self.scene.awaiting
         is_an_answer = not calls_off and (
@@ -89,6 +58,9 @@ class LocalReader:
         idle = set() if is_a_reason else {"reason", "arrived"}
         # An order is cancelled whole, so naming one of its items corrects nothing.
         idle |= {"picks"} if calls_off and held.topic == Topic.CANCEL else set()
+        only_a_reason = awaiting == "confirmation" and slots.given().keys() <= {"reason", "arrived"}
+        if only_a_reason and not calls_off and guess.topic not in ACTIONS and (asked := self._questions_in(text)):
+            return asked
         if slots.given().keys() - idle:
             return [Fill(slots=slots, words=text)]
         if calls_off:
@@ -132,16 +104,16 @@ class LocalReader:
 
     def _answers_freely(self, held: Matter, guess: Guess, text: str) -> bool:
         """Whether a message is the reason or the detail that was asked for. Being next is not enough."""
-        if has_cue("vague", text) or read_consent(text, "refund") == "yes" or guess.chance_of(Topic.WITHDRAW) > _NAMED:
+        if has_cue("vague", text) or read_consent(text, "refund") == "yes" or guess.chance_of(Topic.WITHDRAW) > NAMED:
             return False
         if self.scene.awaiting == "reason" and read_reason(text):
             return True
         if is_a_question(text) or (self.slots.facts and self.scene.awaiting == "reason"):
             return False
         chance = guess.chance_of(Topic.FOLLOW_UP, Topic.COMPLAINT, Topic.MISSING_ITEM, Topic.STATEMENT, *ACTIONS)
-        chance /= max(sum(guess.chances.values()), _FILED)  # A reason is often in words that no example has.
+        chance /= max(sum(guess.chances.values()), FILED)  # A reason is often in words that no example has.
         # Once the customer has talked of other things, only a plain answer is taken for one.
-        return chance >= (_NAMED if self.scene.asked.awaiting else _FILED)
+        return chance >= (NAMED if self.scene.asked.awaiting else FILED)
 
     def _names_other_goods(self, held: Matter, text: str, within_the_order: bool) -> bool:
         orders = orders_named(text, self.scene, held).orders
@@ -163,210 +135,7 @@ class LocalReader:
 
     def _questions_in(self, text: str) -> list[Command]:
         """The question in "never mind, where is my other parcel?"."""
-        asking = "".join(clause for clause in clauses_of(text) if is_a_question(clause))
-        if not asking:
+        asking = "".join(phrase for phrase in phrases_of(text) if asks(phrase))
+        if not asking or not (own := self.slots.reasons.classifier.guess(asking)).is_sure:
             return []
-        own = self.slots.reasons.classifier.guess(asking)
         return [command for command in self.opening(own, asking) if isinstance(command, Ask)]
-
-    # A new subject
-
-    def opening(self, guess: Guess, text: str) -> list[Command]:
-        topic, follows_up = guess.topic, guess.topic is Topic.FOLLOW_UP
-        if follows_up and _leads(guess) and (same := self._same_again(guess, text)):
-            return same
-        if follows_up:
-            alone = self.slots.reasons.classifier.guess(text)
-            if guess.is_sure and alone.topic in CHAT and has_cue("correction", text):
-                return [self._unclear(guess, text)]
-            guess, topic = alone, alone.topic
-        if task := self._task_for(guess, text):
-            # A remark on a price or a repair is no wish to have something filed.
-            is_filed = any(case.subject == task for case in self.scene.open_requests())
-            is_a_remark = topic in REQUESTS and not (asks(text) or is_filed) and guess.chance_of(topic) < _UNASKED
-            is_meant = self._is_likely(guess) and not is_a_remark
-            return self._starts(task, guess, text) if is_meant else [self._unclear(guess, text)]
-        if (topic in CHAT or not _leads(guess)) and (sibling := self._another_model(guess, text)):
-            return [sibling]
-        if topic in _REPORTS and guess.chance_of(*_REPORTS, *REQUESTS) >= _FILED:
-            # Whether or not a remedy was asked for, the answer to the report offers it.
-            return [self.ask(topic, text, guess)]
-        if topic in CHAT or topic in (Topic.WAIT, Topic.STATEMENT):
-            return self._chat(guess, text)
-        if topic is Topic.UNRELATED or topic in IN_MID_TASK or not _leads(guess):
-            return [self._unclear(guess, text)]
-        if topic is Topic.RESUME:
-            return [Resume(slots=self.slots.opening(topic, text), words=text)]
-        if topic is Topic.ESTIMATE:
-            return self._estimates(guess, text)
-        if topic in _CHASING and guess.chance_of(*_CHASING) < _FILED:
-            topic = Topic.TRACK
-        about = {Topic.HAZARD: Topic.COMPLAINT, Topic.SERVICE_REQUEST: Topic.POLICY}.get(topic, topic)
-        return [self.ask(about, text, guess)]
-
-    def ask(self, about: str, text: str, guess: Guess, *, follows_up: bool = False) -> Command:
-        skill, slots = self.scene.skill(about), self.slots.opening(about, text, follows_up=follows_up)
-        aspects = read_aspects(text, skill, guess.concepts)
-        if about == Topic.POLICY and orders_named(text, self.scene).by != "product":
-            slots = Slots()
-        # What something costs is asked of the catalogue, by one who has not bought it.
-        is_not_theirs = about == Topic.ORDER_DETAILS and (slots.not_found == "description" or not self.scene.orders)
-        if is_not_theirs and "amount" in aspects and self.slots.opening(Topic.PRODUCT, text).skus:
-            return self.ask(Topic.PRODUCT, text, guess)
-        if about == Topic.SIZE and read_need(text).max_price:
-            return self.ask(Topic.ADVICE, text, guess)
-        if about == Topic.PRODUCT and not aspects and (follows_up or "variant" in guess.concepts):
-            aspects = ["price"]
-        if about == Topic.ORDER_DETAILS and {"tracking_number", "carrier", "arrival", "dispatch"} & set(aspects):
-            about = Topic.TRACK
-        is_about_an_earlier_one = about.endswith("_progress") and not self.scene.dialogue.task
-        left = unfinished_task(self.scene, slots.order_id) if is_about_an_earlier_one else None
-        if left and about.startswith(left.topic) and all(a.created_at < left.started_at for a in self.scene.actions):
-            return Resume(slots=slots.model_copy(update={"subject": left.topic}), words=text)
-        return Ask(
-            about=str(about), slots=slots, aspects=[*aspects, *(["follow_up"] if follows_up else [])], words=text
-        )
-
-    def _same_again(self, guess: Guess, text: str) -> list[Command]:
-        """A follow-up is about whatever the last message was."""
-        scene, last = self.scene, self.scene.dialogue.last_topic or ""
-        if last in scene.policy.requests and last in scene.tasks:
-            return [] if is_a_question(text) else self._starts(last, guess, text)
-        if last in ACTIONS:
-            return self._starts(last, guess, text) if orders_named(text, scene).orders else []
-        if last == Topic.POLICY:
-            is_new = not subjects_of(text) <= subjects_of(scene.dialogue.rule_asked or "")
-            return [self.ask(last, text, guess, follows_up=not is_new)]
-        about = Topic.TRACK if last in (*_CHASING, Topic.ORDER_LIST) else last
-        if about == Topic.COMPARE or (about == Topic.ADVICE and not goods_in(text)):
-            about = Topic.PRODUCT
-        if about not in scene.questions or not scene.skill(about).slots:
-            return []
-        question = self.ask(about, text, guess, follows_up=True)
-        if not isinstance(question, Ask):
-            return []
-        if about in PARCELS and not question.slots.names_an_order and has_cue("correction", text):
-            # Whichever order is meant, it is not the one just told of.
-            others = [order.order_id for order in scene.orders if order.order_id != scene.dialogue.selected_order]
-            question = question.model_copy(update={"slots": Slots(candidates=others)})
-        return [question] if question.slots.given() else []
-
-    def _another_model(self, guess: Guess, text: str) -> Command | None:
-        """The question in a message that is little more than the model number of a product like the one shown."""
-        dialogue = self.scene.dialogue
-        if self.scene.skill(dialogue.last_topic or "").intent != "product_question" or not any(map(str.isdigit, text)):
-            return None
-        question = self.ask(Topic.PRODUCT, text, guess, follows_up=True)
-        is_another = (
-            isinstance(question, Ask) and question.slots.skus and dialogue.product_sku not in question.slots.skus
-        )
-        return question if is_another else None
-
-    def _task_for(self, guess: Guess, text: str) -> str | None:
-        if guess.topic is Topic.SERVICE_REQUEST:
-            return request_named(self.scene.policy, text)
-        return guess.topic.value if guess.topic in ACTIONS | REQUESTS | {Topic.FORGET, Topic.WITHDRAW} else None
-
-    def _is_likely(self, guess: Guess) -> bool:
-        """Whether to act on the guess. A request is filed with no yes, so its own topic must be likely."""
-        if guess.topic in REQUESTS:
-            return guess.chance_of(*REQUESTS) >= _FILED and guess.chance_of(guess.topic) >= _NAMED
-        if guess.topic is Topic.FORGET:
-            return guess.names_its_topic
-        undoes = guess.topic in (Topic.REFUND, Topic.CANCEL) and guess.chance_of(Topic.REFUND, Topic.CANCEL) >= _FILED
-        return guess.is_sure or undoes or (guess.names_its_topic and guess.confidence >= _NAMED)
-
-    def _starts(self, task: str, guess: Guess, text: str) -> list[Command]:
-        scene = self.scene
-        if task == Topic.WITHDRAW and (scene.asked.offered or scene.asked.unclear):
-            return [Drop(words=text)]
-        slots = self.slots.opening(task, text)
-        order = scene.order(slots.order_id)
-        has_come = order and (order.status == "delivered" or (order.status == "shipped" and slots.arrived))
-        if task == Topic.CANCEL and has_come and ("refund" in guess.concepts or "cancel" not in guess.concepts):
-            # "I don't want it" means a return once the goods are there.
-            task, slots = Topic.REFUND.value, self.slots.opening(Topic.REFUND, text)
-        filed = [case for case in scene.open_requests() if case.subject == task]
-        is_a_correction = guess.topic is Topic.FOLLOW_UP or has_cue("correction", text)
-        if len(filed) == 1 and is_a_correction and (own := scene.order(filed[0].order_id)):
-            named = orders_named(text, scene)
-            if not named.orders or own in named.orders or (named.by != "id" and names_of_goods(text, [own])):
-                slots = self.slots.opening(task, text, order_id=own.order_id)
-        when: When = "now"
-        if scene.dialogue.task and not self.declines:
-            # A request about other goods leaves a proposal that is only waiting for its yes to be taken up again.
-            is_apart = scene.proposal and not has_cue("correction", text) and _is_apart(slots, scene.dialogue.task)
-            goes_first = has_cue("first_of_all", text) or (is_apart and not has_cue("also", text))
-            when = "first" if goes_first else "after" if has_cue("also", text) else "now"
-        each = [self.slots.opening(task, text, order_id=order_id) for order_id in self._orders_listed(task, text)]
-        return [Start(task=task, slots=one, when=when, words=text) for one in each or [slots]]
-
-    def _orders_listed(self, task: str, text: str) -> list[str]:
-        """The orders of "the lamp and the kettle" or "all my orders", where "the phone case" is a choice to make."""
-        scene, match = self.scene, orders_named(text, self.scene)
-        if task not in ACTIONS or (not match.orders and not has_cue("every_order", text)):
-            return []
-        matter = Matter(topic=task, started_at=scene.now)
-        if has_cue("every_order", text) and match.by != "product":
-            orders = [order for order in match.orders or scene.orders if scene.skill(task).suits(matter, order, scene)]
-            return [order.order_id for order in orders] if len(orders) > 1 else []
-        candidates = self.slots.named_orders(task, text)
-        titles = [
-            line.title.lower()[-2:]
-            for order in filter(None, map(scene.order, candidates))
-            for line in order.lines
-            if line.key in {pick.key for pick in match_items(text, order.lines).picks}
-        ]
-        # Two titles that end alike, such as two kinds of phone case, may both answer to one name.
-        is_a_list = has_cue("every_order", text) or (has_cue("joined", text) and len(set(titles)) == len(titles) > 1)
-        return candidates if match.by == "id" or is_a_list else []
-
-    def _estimates(self, guess: Guess, text: str) -> list[Command]:
-        tasks = [task for task in ("refund", "exchange", "cancel") if any(task in name for name in guess.concepts)]
-        if not (self.scene.dialogue.selected_order or orders_named(text, self.scene).orders):
-            return [self.ask(Topic.PRODUCT if self.scene.dialogue.shown else Topic.POLICY, text, guess)]
-        return [Start(task=t, slots=self.slots.opening(t, text), when="if", words=text) for t in tasks or ["refund"]]
-
-    def _chat(self, guess: Guess, text: str) -> list[Command]:
-        if self.slots.facts:
-            return []
-        if guess.is_sure or (guess.confidence >= _ANSWERED and (guess.topic is Topic.GREETING or not asks(text))):
-            kind = "small_talk" if guess.topic is Topic.STATEMENT else guess.topic.value
-            is_more = guess.topic in (Topic.STATEMENT, Topic.ACKNOWLEDGE) and self._unclear(guess, text).slots.given()
-            if not is_more and not (guess.topic is Topic.STATEMENT and is_a_question(text)):
-                return [Chat(kind=cast(ChatKind, kind), words=text)]
-        return [self._unclear(guess, text)]
-
-    def _unclear(self, guess: Guess, text: str) -> Unclear:
-        chances: dict[Topic, float] = {}
-        for topic, chance in guess.chances.items():
-            coarse = _COARSER.get(topic, topic)
-            chances[coarse] = chances.get(coarse, 0) + chance
-        likely = sorted((t for t in _GUESSABLE if chances.get(t, 0) >= _GUESSED), key=lambda t: -chances[t])
-        guesses = [topic.value for topic in likely if topic not in REQUESTS or topic in self.scene.tasks]
-        if guess.topic is Topic.SERVICE_REQUEST and (named := self._task_for(guess, text)):
-            guesses.insert(0, named)
-        question = is_a_question(text)
-        slots = self.slots.opening("unanswered" if question else "unclear", text)
-        slots = slots.model_copy(update={"not_found": None, "reason": slots.reason if slots.order_id else None})
-        return Unclear(guesses=guesses[:MOST_GUESSES], slots=slots, is_question=question, words=text)
-
-    def chosen(self, unclear: Matter, place: int) -> list[Command]:
-        """The commands of an unclear message, now that the customer has said which guess is right."""
-        name, text = unclear.guesses[place], unclear.text
-        if name == Topic.HUMAN:
-            return [Handoff(cause="person", words=text)]
-        guess = self.slots.reasons.classifier.guess(text, embed=False)
-        return self._starts(name, guess, text) if name in self.scene.tasks else [self.ask(name, text, guess)]
-
-
-def _leads(guess: Guess) -> bool:
-    """Whether the guess is good enough to answer on: likely, or far ahead of any other reading."""
-    rivals = (chance for topic, chance in guess.chances.items() if topic.intent != guess.topic.intent)
-    return guess.confidence >= _ANSWERED or guess.confidence >= max(_NAMED, 2.5 * max(rivals, default=0))
-
-
-def _is_apart(slots: Slots, task: Matter) -> bool:
-    if slots.order_id != task.order_id:
-        return slots.order_id is not None
-    return bool(slots.picks and task.picks) and set(slots.lines).isdisjoint(task.lines)

@@ -40,6 +40,7 @@ _HAZARD_NAMED = 0.2
 _ONLY_CHAT = 0.6
 # For a request that follows a no.
 _INSTEAD = 0.45
+_IDLE = (Topic.SMALL_TALK, Topic.STATEMENT, Topic.WAIT)
 _DESTINATIONS = (Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE)
 _GIVING_UP = ("drop", "no_refund", "no_exchange", "no_cancel")
 LONGEST_EVIDENCE = 200
@@ -112,7 +113,7 @@ class Reader:
         if read_signals(text).injection:
             return None
         if causes.escalation == "injury":
-            is_idle = self._classifier.guess(text).chance_of(Topic.SMALL_TALK, Topic.WAIT) >= _ONLY_CHAT
+            is_idle = self._classifier.guess(text).chance_of(*_IDLE) >= _ONLY_CHAT
             return None if is_idle and not orders_named(text, scene).orders else "injury"
         if "danger" in self._classifier.concepts(text) and not (supposes(text) and is_a_question(text)):
             happened = [p for p in phrases_of(text) if "danger" in self._classifier.concepts(p) and not supposes(p)]
@@ -193,7 +194,8 @@ class Reader:
             if is_clear and apart.topic.intent not in ("other", "recall", "complaint"):
                 return apart
         guess = self._classifier.guess(in_known_words(scene.policy, text), situations, excluded=excluded, goods=goods)
-        only_tells = not guess.is_sure or (guess.topic is Topic.CHANGE_ADDRESS and not asks(text) and not match.orders)
+        can_move = match.orders or any(order.status in ("unpaid", "paid") for order in scene.orders)
+        only_tells = not guess.is_sure or (guess.topic is Topic.CHANGE_ADDRESS and not asks(text) and not can_move)
         if (
             facts
             and only_tells

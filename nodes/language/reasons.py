@@ -16,6 +16,7 @@ from nodes.language.slots import match_items, read_reason, rules_out_fault
 from nodes.language.topics import Topic
 
 MOST_PHRASES = 6
+_EXPLAINING = (Topic.COMPLAINT, Topic.FOLLOW_UP, Topic.STATEMENT, Topic.SMALL_TALK)
 # Goods that never came are refunded with nothing sent back, so that reading must be likely.
 _POSSIBLE, _NEVER_CAME = 0.25, 0.7
 
@@ -80,7 +81,7 @@ class ReasonReader:
             guess = self.classifier.guess(phrase, ["reason"], embed=known is None)
             if self._chance(phrase, Topic.MISSING_ITEM, Topic.NOT_RECEIVED) > _NEVER_CAME:
                 return Grievance(text=phrase[:LONGEST_REASON], missing=True)
-            is_why = guess.chance_of(Topic.COMPLAINT, Topic.FOLLOW_UP) > 0.5 and not has_cue("correction", phrase)
+            is_why = guess.chance_of(*_EXPLAINING) > 0.5 and not has_cue("correction", phrase)
             if known is None and is_why and matter.topic != Topic.MISSING_PART and read_reason(phrase, asked=True):
                 known = Grievance(text=phrase[:LONGEST_REASON])
         return known
