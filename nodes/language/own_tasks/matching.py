@@ -13,7 +13,7 @@ from nodes.dialogue.scene import Scene, Skill
 from nodes.dialogue.slots import Slots
 from nodes.language.cues import has_cue, parts_of
 from nodes.language.intents.signals import asks, is_a_question, read_signals
-from nodes.language.local import MOST_GUESSES
+from nodes.language.openings import MOST_GUESSES
 from nodes.language.own_tasks.fields import Given, awaited_field, form_words, read_fields
 from nodes.language.own_tasks.gist import CUES, all_words, gist, listed, meanings, synonyms, weight
 from nodes.language.references import orders_named
