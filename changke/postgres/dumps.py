@@ -7,7 +7,8 @@ from memory.db.database import connect
 
 _NAME = rb'(?:\w+|"[^"]+")'
 _EXTENSION = re.compile(rb"(?<=^CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA )" + _NAME)
-_VECTOR_SCHEMA = re.compile(_NAME + rb"(?=\.(?:halfvec|vector)(?:_\w+_ops)?\b)")
+# The schema before each of pgvector's types, operator classes and functions that the migrations use.
+_VECTOR_SCHEMA = re.compile(_NAME + rb"(?=\.(?:(?:halfvec|vector)(?:_\w+_ops)?|bit_hamming_ops|binary_quantize)\b)")
 
 
 def fitted(lines: Iterable[bytes], url: str) -> Iterator[bytes]:
