@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("changke.embeddings")
 
 Vectors = NDArray[np.float32]
 Status = Literal["loading", "ready", "off"]

@@ -7,7 +7,7 @@ from memory.text.embeddings import Embedder
 from nodes.language.faults.model import FaultModel
 from nodes.language.intents.models import EmbedderUnavailableError
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("changke.embeddings")
 
 # The threshold suits the local model, and a remote one would be paid for every example.
 _TUNED_FOR = "paraphrase-multilingual-MiniLM-L12-v2-int8"

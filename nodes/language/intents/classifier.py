@@ -15,7 +15,7 @@ from nodes.language.intents.models import EmbedderUnavailableError, GramModel, M
 from nodes.language.intents.situations import impossible_in
 from nodes.language.topics import IN_MID_TASK, Topic
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("changke.embeddings")
 
 _TUNED_FOR = "paraphrase-multilingual-MiniLM-L12-v2-int8"
 _TOPICS = tuple(Topic)
