@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import TypeVar
 
 from memory.business.actions import Action, get_action, set_told
 from memory.business.cases import Case, open_case, return_of
@@ -16,13 +15,11 @@ from memory.session.pins import Pin
 from memory.session.sessions import Session, add_pins, drop_pin, latest_session
 from memory.session.transcript import NOTICE, add_message
 from nodes.language.cues import is_a_promise
-from nodes.replies.progress import action_text, case_text, outcome_fact
+from nodes.replies.progress import action_text, case_text, outcome_fact, without_note
 from nodes.replies.voice import Voice
 from nodes.services import Services
 
 LONGEST_PROMISE = 500
-
-Matter = TypeVar("Matter", Action, Case)
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,7 @@ class Notices:
         if self.has_conversation:
             remember(self.conn, self.user_id, self._session.id, [outcome_fact(self._voice, action, case)], self._now)
         if not with_note:
-            action, case = _without_note(action), case and _without_note(case)
+            action, case = without_note(action), case and without_note(case)
         self._tell(
             self._voice(opening) if opening else "", action_text(self._voice, self.services.policy, action, case)
         )
@@ -91,7 +88,7 @@ class Notices:
         if case.action_id:
             self.action_news(get_action(self.conn, case.action_id), opening=opening, with_note=with_note)
         else:
-            text = case_text(self._voice, self.services.policy, case if with_note else _without_note(case))
+            text = case_text(self._voice, self.services.policy, case if with_note else without_note(case))
             self._tell(self._voice(opening) if opening else "", text)
 
     def _tell(self, *sentences: str) -> None:
@@ -139,7 +136,3 @@ def announce_restock(services: Services) -> bool:
             if alert.has_news(services.clock.now()) and notices.has_conversation:
                 notices.case_news(alert)
     return True
-
-
-def _without_note(matter: Matter) -> Matter:
-    return matter.model_copy(update={"staff_note": None})

@@ -2,7 +2,8 @@
 
 from memory.business.actions import Action, set_told
 from memory.business.cases import Case, mark_told, return_of
-from nodes.replies.progress import action_text, case_text, outcome_fact
+from memory.session.transcript import NOTICE
+from nodes.replies.progress import action_text, case_text, outcome_fact, without_note
 from nodes.turn import Turn
 
 MOST_NEWS = 2
@@ -62,9 +63,22 @@ def unheard_news(turn: Turn) -> list[str]:
 
 
 def _stands_above(turn: Turn, matter: Action | Case) -> bool:
-    """Whether a notice of its last change was written here since the last reply."""
-    has_changed = matter.updated_at >= turn.rows.session.updated_at
-    return has_changed and turn.scene.arrival.interrupted and not turn.returning
+    """Whether a notice written here since the last reply says how it stands now."""
+    rows, voice, policy = turn.rows, turn.voice, turn.services.policy
+    notices = [said.text for said in rows.interjections if said.name == NOTICE and said.turn == rows.session.turns]
+    if not notices or turn.returning:
+        return False
+    action = matter if isinstance(matter, Action) else turn.books.action(matter.action_id)
+    case = turn.books.return_of(matter) if isinstance(matter, Action) else matter
+    # A notice may leave out what staff said.
+    case = without_note(case) if case else None
+    if action:
+        text = action_text(voice, policy, without_note(action), case)
+    elif case and not case.action_id:
+        text = case_text(voice, policy, case)
+    else:
+        return False
+    return any(text in notice for notice in notices)
 
 
 def _is_news(turn: Turn, case: Case) -> bool:

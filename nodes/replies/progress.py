@@ -1,5 +1,7 @@
 """How an agreed action or a case stands, in words. Nothing here claims more than its row holds."""
 
+from typing import TypeVar
+
 from memory.business.actions import Action
 from memory.business.cases import Case
 from memory.business.policy import Policy
@@ -7,6 +9,8 @@ from memory.customer.facts import NewFact
 from memory.text.masking import mask, mask_address
 from nodes.replies.proposals import swaps_text
 from nodes.replies.voice import Voice
+
+Matter = TypeVar("Matter", Action, Case)
 
 
 def kind_name(voice: Voice, action: Action) -> str:
@@ -35,6 +39,10 @@ def staff_words(voice: Voice, matter: Action | Case) -> str:
     if not (matter.staff_note and matter.staff_note_at):
         return ""
     return voice("desk.said", day=voice.day(matter.staff_note_at), text=matter.staff_note)
+
+
+def without_note(matter: Matter) -> Matter:
+    return matter.model_copy(update={"staff_note": None})
 
 
 def _standing(voice: Voice, policy: Policy, action: Action, case: Case | None) -> str:
