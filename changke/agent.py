@@ -89,35 +89,18 @@ class Agent:
         attachments: Sequence[str] = (),
         on_text: Callable[[str], None] | None = None,
     ) -> Reply:
-        """One turn. A repeated `message_id` gives the first reply again; `on_text` gets the answer as it is written."""
+        """One turn. A repeated `message_id` gives the first reply again; `on_text` gets the stored answer."""
         photos = checked_attachments(attachments)
         user_id, message = checked_id(user_id, "user_id"), checked_text(message, may_be_empty=bool(photos))
         for name, value in (("session_id", session_id), ("message_id", message_id), ("action_id", action_id)):
             if value is not None:
                 checked_id(value, name)
-        if first := self._first_reply(user_id, message_id, on_text):
-            return first
-        # A retry of a session's first message must come to the same session.
-        new_session = uuid5(NAMESPACE_OID, repr((user_id, message_id))) if message_id else uuid4()
-        configurable = {
-            "thread_id": session_id or str(new_session),
-            CALL_KEY: Call(message_id, action_id, on_text, photos),
-        }
-        try:
-            # Streaming the one key spares building the whole state, and its update, after every step.
-            *_, state = self.graph.stream(
-                # A HumanMessage would give itself an id, and have its reply stored for a retry that cannot come.
-                {"user_id": user_id, "messages": [("user", message)]},
-                {"configurable": configurable},
-                stream_mode="values",
-                output_keys=["reply"],
-            )
-        except UniqueViolation:
-            # The same message_id was being answered in another session at the same moment.
-            if first := self._first_reply(user_id, message_id, on_text):
-                return first
-            raise
-        return Reply.model_validate(state["reply"])
+        reply = self._first_reply(user_id, message_id) or self._take_turn(
+            user_id, message, session_id, Call(message_id, action_id, photos)
+        )
+        if on_text and reply.answer:
+            on_text(reply.answer)
+        return reply
 
     async def achat(self, user_id: str, message: str, session_id: str | None = None, **options: Any) -> Reply:
         """`chat` for async callers. A turn that has begun is finished and stored even if the caller is cancelled."""
@@ -151,17 +134,33 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _first_reply(self, user_id: str, message_id: str | None, on_text: Callable[[str], None] | None) -> Reply | None:
+    def _take_turn(self, user_id: str, message: str, session_id: str | None, call: Call) -> Reply:
+        message_id = call.message_id
+        # A retry of a session's first message must come to the same session.
+        new_session = uuid5(NAMESPACE_OID, repr((user_id, message_id))) if message_id else uuid4()
+        configurable = {"thread_id": session_id or str(new_session), CALL_KEY: call}
+        try:
+            # Streaming the one key spares building the whole state, and its update, after every step.
+            *_, state = self.graph.stream(
+                # A HumanMessage would give itself an id, and have its reply stored for a retry that cannot come.
+                {"user_id": user_id, "messages": [("user", message)]},
+                {"configurable": configurable},
+                stream_mode="values",
+                output_keys=["reply"],
+            )
+        except UniqueViolation:
+            # The same message_id was being answered in another session at the same moment.
+            if first := self._first_reply(user_id, message_id):
+                return first
+            raise
+        return Reply.model_validate(state["reply"])
+
+    def _first_reply(self, user_id: str, message_id: str | None) -> Reply | None:
         if message_id is None:
             return None
         with self.services.database.connection() as conn:
             stored = stored_reply(conn, user_id, message_id)
-        if stored is None:
-            return None
-        reply = first_reply(self.services, stored)
-        if on_text and reply.answer:
-            on_text(reply.answer)
-        return reply
+        return None if stored is None else first_reply(self.services, stored)
 
     def _warm_up(self) -> None:
         services = self.services

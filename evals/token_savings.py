@@ -16,7 +16,6 @@ from pathlib import Path
 
 from changke import Agent
 from changke.importers import import_orders
-from evals.bench.scripted import is_a_reading
 from evals.scratch_agent import chatter, exact_counter, rows_of, scratch_agent
 from memory.context.prompt import MESSAGE_OVERHEAD
 from memory.customer.indexing import index_messages
@@ -64,7 +63,7 @@ def measure(agent: Agent, model: ScriptedModel, language: Language, turns: int =
     summary = counter.cut(chatter(rng, language, 20), services.context.summary_tokens)
 
     def reply(request: Request) -> str:
-        if is_a_reading(request):
+        if request.wants_json:
             order_id = re.findall("|".join(ORDERS), request.text)[-1]
             return json.dumps({"commands": [{"do": "ask", "name": "track", "order": order_id}]})
         return summary if request.body["model"] == SUMMARY_MODEL else "NO_ANSWER"
@@ -94,7 +93,7 @@ def measure(agent: Agent, model: ScriptedModel, language: Language, turns: int =
     for request in model.requests:
         wrapping = MESSAGE_OVERHEAD * (len(request.messages) + 1)
         tokens = counter.count(request.text) + counter.count(reply(request)) + wrapping
-        if is_a_reading(request):
+        if request.wants_json:
             cost.reading_calls += tokens
         elif request.body["model"] == SUMMARY_MODEL:
             cost.summary_calls += tokens

@@ -1,6 +1,6 @@
 """Checking a run's input before the graph sees it, since even a refused run would be checkpointed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 from uuid import NAMESPACE_OID, uuid4, uuid5
@@ -38,7 +38,6 @@ class Call:
 
     message_id: str | None = None
     action_id: str | None = None
-    on_text: Callable[[str], None] | None = None
     attachments: tuple[str, ...] = ()
     subgraph: SubgraphCall | None = None
 

@@ -83,7 +83,7 @@ class TurnGraph(CompiledStateGraph[State, Context, Input, State]):
                 saver.commit()
                 raise
             saver.commit()
-        yield from outlet.release()
+        yield from outlet.held
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         settings = self._settings(config)
@@ -106,7 +106,7 @@ class TurnGraph(CompiledStateGraph[State, Context, Input, State]):
                     if outlet.passes(chunk):
                         chunks.put_nowait(chunk)
                 await offload(saver.commit)
-                for chunk in outlet.release():
+                for chunk in outlet.held:
                     chunks.put_nowait(chunk)
 
         # In a task of its own, the turn and its lock do not depend on how, or whether, the stream is read.
@@ -151,8 +151,7 @@ class TurnGraph(CompiledStateGraph[State, Context, Input, State]):
     def _begin(self, run: Checked, arrival: Arrival, services: Services, lease: Lease) -> tuple[TurnSaver, Outlet]:
         fence = Fence(lease.guard, arrival.user_id, arrival.epoch)
         turn = Turn(services, run.thread_id, fence, arrival.turns, run.incoming, retry_id=run.retry_id)
-        outlet = Outlet(turn, run.call.on_text)
-        return TurnSaver(cast(Checkpointer, self.checkpointer), turn, run.call.subgraph), outlet
+        return TurnSaver(cast(Checkpointer, self.checkpointer), turn, run.call.subgraph), Outlet(turn)
 
 
 def _for_turn(config: RunnableConfig | None, saver: TurnSaver) -> RunnableConfig:

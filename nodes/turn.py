@@ -55,7 +55,6 @@ class Turn:
     # How many turns were finished when the message arrived.
     arrived_after: int
     incoming: Incoming | None
-    on_text: Callable[[str], None] | None = None
     # The id for a decision's message, when the caller may send the same resume again.
     retry_id: str | None = None
     # The run began at a checkpoint from before the last reply, so its sender has not seen what that reply asked.

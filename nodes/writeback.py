@@ -109,8 +109,6 @@ def _view(state: State, turn: Turn, reply: Reply) -> State:
     )
     if (pins := [pin.model_dump() for pin in turn.pins]) != state.get("pins"):
         view["pins"] = pins
-    if turn.on_text and reply.answer:
-        turn.on_text(reply.answer)
     view["messages"] = [AIMessage(reply.answer, id=turn.answer_id)]
     if turn.erased:
         view["messages"].insert(0, RemoveMessage(REMOVE_ALL_MESSAGES))  # type: ignore[arg-type]

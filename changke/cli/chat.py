@@ -31,12 +31,12 @@ def chat(
             typer.secho(f"You are {user_id}. Ctrl-D ends the conversation.", dim=True)
         for message in _messages():
             try:
-                reply = agent.chat(user_id, message, session, on_text=lambda text: typer.echo(text, nl=False))
+                reply = agent.chat(user_id, message, session)
             except InvalidInput as error:
                 typer.echo(f"changke: {error}", err=True)
                 continue
             session = reply.session_id
-            _finish(reply)
+            _show(reply)
 
 
 def _messages() -> Iterator[str]:
@@ -55,9 +55,7 @@ def _messages() -> Iterator[str]:
             return
 
 
-def _finish(reply: "Reply") -> None:
-    if not reply.answer:
-        typer.secho("(staff have this conversation)", dim=True, nl=False)
-    typer.echo()
+def _show(reply: "Reply") -> None:
+    typer.echo(reply.answer or typer.style("(staff have this conversation)", dim=True))
     for source in reply.sources:
         typer.secho(f"  [{source.source}] {source.title}", dim=True)

@@ -37,7 +37,7 @@ export const remove = (path) => request("DELETE", path).then(json);
 export const upload = (path, file) => request("POST", path, file, TURN_MS).then(json);
 export const download = async (path) => (await request("GET", path, undefined, TURN_MS)).blob();
 
-/** One turn: `onText` gets the answer as it is written, and the whole reply is returned. */
+/** One turn: `onText` gets the answer's text, and the whole reply is returned. */
 export async function streamTurn(body, onText) {
   const response = await request("POST", "chat/stream", body, TURN_MS);
   for await (const { event, data } of serverEvents(response)) {

@@ -4,7 +4,7 @@ import os
 
 from evals.bench.report import Figure
 from evals.bench.run import Run
-from evals.bench.scripted import is_a_reading, scripted_reply
+from evals.bench.scripted import scripted_reply
 from evals.bench.workload import Crowd
 from evals.scratch_agent import exact_counter
 from memory.context.prompt import MESSAGE_OVERHEAD
@@ -37,7 +37,7 @@ def model_use(run: Run) -> list[Figure]:
         # The scripted answers are not the ones that the other sections' checks look for.
         agent.verdicts.clear()
     visits, calls = len(customers), len(model.requests)
-    readings = sum(map(is_a_reading, model.requests))
+    readings = sum(request.wants_json for request in model.requests)
     return [
         Figure("Model calls a visit", calls / visits, "", f"{readings / visits:.1f} of them read a message"),
         Figure("Tokens a visit", (sent + received) / visits, "", f"{sent / visits:,.0f} sent, by o200k_base"),

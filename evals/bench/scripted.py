@@ -8,12 +8,8 @@ from tests.support.scripted_model import Request
 ANSWER = "Our help pages cover this."
 
 
-def is_a_reading(request: Request) -> bool:
-    return "response_format" in request.body
-
-
 def scripted_reply(request: Request, line: Line) -> str:
-    return json.dumps({"commands": [_command(line)]}, ensure_ascii=False) if is_a_reading(request) else ANSWER
+    return json.dumps({"commands": [_command(line)]}, ensure_ascii=False) if request.wants_json else ANSWER
 
 
 def _command(line: Line) -> dict[str, str]:

@@ -12,7 +12,7 @@ from statistics import median
 from evals.bench.contenders import RealAgent
 from evals.bench.report import Figure
 from evals.bench.run import Run
-from evals.bench.scripted import ANSWER, is_a_reading
+from evals.bench.scripted import ANSWER
 from evals.bench.workload import Crowd, Customer
 from tests.support.scripted_model import Reply, Request, ScriptedModel
 
@@ -88,7 +88,7 @@ def _endpoint() -> Iterator[str]:
 def _serve(pipe: Pipe) -> None:
     def reply(request: Request) -> Reply:
         reading = '{"commands": [{"do": "ask", "name": "policy"}]}'
-        return Reply(reading if is_a_reading(request) else ANSWER, delay=MODEL_SECONDS)
+        return Reply(reading if request.wants_json else ANSWER, delay=MODEL_SECONDS)
 
     with ScriptedModel() as model:
         model.default = reply

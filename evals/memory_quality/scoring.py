@@ -64,7 +64,7 @@ def _answers_rightly(client: ModelClient, probe: Probe, prompt: Prompt) -> bool 
     options = client.options
     request = Request(options.model, prompt.messages, ContextOptions().reply_tokens, time.monotonic() + options.timeout)
     try:
-        reply = fold(without_thinking("".join(piece.text for piece in client.send(request))))
+        reply = fold(without_thinking(client.send(request).whole_text(request.most_tokens)))
     except CallFailed:
         return None
     return fold(probe.answer or NO_ANSWER) in reply and not (probe.wrong and fold(probe.wrong) in reply)

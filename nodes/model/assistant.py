@@ -88,7 +88,7 @@ class Assistant:
             self._client.close()
 
     def check(self) -> str:
-        """Try each configured model, both streamed and for JSON. Raises ModelFault with the provider's reason."""
+        """Try each configured model, for text and for JSON. Raises ModelFault with the provider's reason."""
         if self._client is None:
             return "No model is set; every turn takes the local path."
         options = self._client.options
@@ -97,11 +97,11 @@ class Assistant:
         for name in dict.fromkeys([options.model, options.summary_model or options.model]):
             started = time.monotonic()
             request = Request(name, messages, self._context.reply_tokens, started + options.timeout)
-            step = "a streamed request"
+            step = "a request for text"
             try:
-                list(self._client.send(replace(request, streamed=True)))
+                self._client.send(request).whole_text(request.most_tokens)
                 step = f"a request for JSON by {options.structured_output}"
-                parsed("".join(piece.text for piece in self._client.send(replace(request, schema=Health))), Health)
+                parsed(self._client.send(replace(request, schema=Health)).whole_text(request.most_tokens), Health)
             except CallFailed as failure:
                 reason = f"{failure.cause} ({failure.__cause__})" if failure.__cause__ else failure.cause
                 if options.api_key:

@@ -3,8 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
@@ -72,7 +71,7 @@ class Calls:
         self,
         purpose: Purpose,
         build: Callable[[Prompt | None], Prompt],
-        read: Callable[[Prompt, Iterator[str]], Result],
+        read: Callable[[Prompt, str], Result],
         schema: type[BaseModel] | None = None,
     ) -> Result | None:
         """What `read` makes of the reply, or None on any fault.
@@ -96,30 +95,22 @@ class Calls:
         self,
         purpose: Purpose,
         prompt: Prompt,
-        read: Callable[[Prompt, Iterator[str]], Result],
+        read: Callable[[Prompt, str], Result],
         schema: type[BaseModel] | None,
     ) -> Result:
         started = time.monotonic()
         self._deadline = self._deadline or started + self.client.options.timeout
-        request = Request(self.model, prompt.messages, self.reply_tokens, self._deadline, schema, purpose == "answer")
-        received: list[str] = []
-        billed = 0
+        request = Request(self.model, prompt.messages, self.reply_tokens, self._deadline, schema)
+        received, billed = "", 0
         fallback: Cause | None = "internal"
         in_time = started < self._deadline
-
-        def texts() -> Iterator[str]:
-            nonlocal billed
-            for piece in pieces:
-                received.append(clean(piece.text))
-                billed = piece.total_tokens or billed
-                yield received[-1]
-
         try:
             if self._requests >= MOST_REQUESTS:
                 raise CallFailed("call_limit")
             self._requests += 1
-            with closing(self.client.send(request)) as pieces:
-                result = read(prompt, texts())
+            completion = self.client.send(request)
+            received, billed = clean(completion.text), completion.total_tokens or 0
+            result = read(prompt, clean(completion.whole_text(self.reply_tokens)))
             fallback = None
             return result
         except CallFailed as failure:
@@ -127,7 +118,7 @@ class Calls:
             raise
         finally:
             if in_time and not billed and fallback not in _UNBILLED:
-                billed = prompt.tokens + self.counter.count("".join(received))
+                billed = prompt.tokens + self.counter.count(received)
             ms = round((time.monotonic() - started) * 1000)
             report = prompt.report(texts=False)
             self._record(

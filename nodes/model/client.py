@@ -11,10 +11,10 @@ import asyncio
 import json
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, Future
 from contextvars import Context
 from dataclasses import dataclass
-from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
@@ -45,19 +45,21 @@ class Request:
     # On the monotonic clock.
     deadline: float
     schema: type[BaseModel] | None = None
-    streamed: bool = False
 
 
 @dataclass(frozen=True)
-class Piece:
+class Completion:
     text: str
     finish_reason: str | None = None
     # As billed, when the provider says.
     total_tokens: int | None = None
 
-
-# None marks the end of the reply.
-_Arrival = Piece | CallFailed | None
+    def whole_text(self, most_tokens: int) -> str:
+        """Returns the text, or raises CallFailed if the model did not end it itself within the limit."""
+        ended_well = self.finish_reason is None or self.finish_reason in _GOOD_ENDINGS
+        if not ended_well or len(self.text) > most_tokens * _MOST_CHARACTERS_A_TOKEN:
+            raise CallFailed("cut_off")
+        return self.text
 
 
 class ModelClient:
@@ -82,60 +84,51 @@ class ModelClient:
         self._thread.join()
         self._loop.close()
 
-    def send(self, request: Request) -> Generator[Piece, None, None]:
-        """The reply as it arrives. Raises CallFailed unless it arrives whole and in time; never retries."""
+    def send(self, request: Request) -> Completion:
+        """Returns the reply. Raises CallFailed unless it arrives in time; never retries."""
         if request.deadline <= time.monotonic():
             raise CallFailed("timeout")
         if self._loop.is_closed() or not self._slots.acquire(blocking=False):
             raise CallFailed("busy")
-        arrivals: SimpleQueue[_Arrival] = SimpleQueue()
         if (own := self.options.own_models.get(request.model)) is not None:
-            call = (self._invoke, own, request, arrivals.put)
+            reply: Future[Completion] = Future()
+            call = (self._invoke, own, request, reply)
             threading.Thread(target=Context().run, args=call, name="changke-own-model", daemon=True).start()
-            yield from _collect(arrivals, request, in_chunks=False)
-            return
-        task = Context().run(asyncio.run_coroutine_threadsafe, self._fetch(request, arrivals.put), self._loop)
+            return _awaited(reply, request.deadline)
+        task = Context().run(asyncio.run_coroutine_threadsafe, self._fetch(request), self._loop)
         try:
-            yield from _collect(arrivals, request, in_chunks=request.streamed)
+            return _awaited(task, request.deadline)
         finally:
             task.cancel()
             self._slots.release()
 
-    def _invoke(self, model: "BaseChatModel", request: Request, deliver: Callable[[_Arrival], None]) -> None:
+    def _invoke(self, model: "BaseChatModel", request: Request, reply: Future[Completion]) -> None:
         """Calls the caller's own model by its blocking method, since its async client belongs to the caller's loop.
 
         A thread cannot be cancelled, so a call that outlasts its deadline keeps its place until it ends.
         """
-        arrival: _Arrival
         try:
-            arrival = _piece(model.invoke(list(request.messages)))
+            try:
+                completion = _completion(model.invoke(list(request.messages)))
+            finally:
+                self._slots.release()
         except Exception as error:
-            arrival = failure_from(error)
-        finally:
-            self._slots.release()
-        deliver(arrival)
-        deliver(None)
-
-    async def _fetch(self, request: Request, deliver: Callable[[_Arrival], None]) -> None:
-        try:
-            chat = self._chat_model()
-            fields: dict[str, Any] = {
-                "model": request.model,
-                "max_tokens": request.most_tokens,
-                "extra_body": {**self._asking_for(request.schema), **self.options.extra_body},
-            }
-            if request.streamed:
-                async for chunk in chat.astream(list(request.messages), **fields):
-                    deliver(_piece(chunk))
-            else:
-                deliver(_piece(await chat.ainvoke(list(request.messages), stream=False, **fields)))
-        except asyncio.CancelledError:
-            deliver(CallFailed("busy"))
-            raise
-        except Exception as error:  # A malformed reply surfaces as almost anything: KeyError, TypeError, ValueError.
-            deliver(failure_from(error))
+            reply.set_exception(failure_from(error))
         else:
-            deliver(None)
+            reply.set_result(completion)
+
+    async def _fetch(self, request: Request) -> Completion:
+        try:
+            message = await self._chat_model().ainvoke(
+                list(request.messages),
+                stream=False,
+                model=request.model,
+                max_tokens=request.most_tokens,
+                extra_body={**self._asking_for(request.schema), **self.options.extra_body},
+            )
+            return _completion(message)
+        except Exception as error:  # A malformed reply surfaces as almost anything: KeyError, TypeError, ValueError.
+            raise failure_from(error) from error
 
     def _asking_for(self, schema: type[BaseModel] | None) -> dict[str, Any]:
         """The request fields that ask for JSON. The reply is validated locally, whatever they promise."""
@@ -169,34 +162,19 @@ class ModelClient:
             await self._chat.root_async_client.close()
 
 
-def _piece(message: "AIMessage") -> Piece:
+def _completion(message: "AIMessage") -> Completion:
     endings = (message.response_metadata.get(key) for key in _ENDING_KEYS)
-    return Piece(
+    return Completion(
         text=json.dumps(message.tool_calls[0]["args"]) if message.tool_calls else str(message.text),
         finish_reason=next((str(ending).lower() for ending in endings if ending), None),
         total_tokens=message.usage_metadata["total_tokens"] if message.usage_metadata else None,
     )
 
 
-def _collect(arrivals: SimpleQueue[_Arrival], request: Request, *, in_chunks: bool) -> Iterator[Piece]:
-    room = request.most_tokens * _MOST_CHARACTERS_A_TOKEN
-    finish_reason = None
-    while (left := request.deadline - time.monotonic()) > 0:
-        try:
-            arrival = arrivals.get(timeout=left)
-        except Empty:
-            break
-        if isinstance(arrival, CallFailed):
-            raise arrival
-        if arrival is None:
-            if finish_reason is None and in_chunks:
-                raise CallFailed("broken_reply")
-            if finish_reason is not None and finish_reason not in _GOOD_ENDINGS:
-                raise CallFailed("cut_off")
-            return
-        finish_reason = arrival.finish_reason or finish_reason
-        room -= len(arrival.text)
-        if room < 0:
-            raise CallFailed("cut_off")
-        yield arrival
-    raise CallFailed("timeout")
+def _awaited(reply: Future[Completion], deadline: float) -> Completion:
+    try:
+        return reply.result(max(0, deadline - time.monotonic()))
+    except TimeoutError:
+        raise CallFailed("timeout") from None
+    except CancelledError:  # The client is closing.
+        raise CallFailed("busy") from None

@@ -1,6 +1,6 @@
 """Drawing facts from what a customer said, once their session has gone idle."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
@@ -61,12 +61,10 @@ class Extractor:
         lines = [placeholders.hide(message.text) for message in messages]
         material = Material(system=self._system, placeholders=placeholders, memories=lines, note=self._note)
 
-        def read(prompt: Prompt, chunks: Iterator[str]) -> Extraction:
+        def read(prompt: Prompt, reply: str) -> Extraction:
             shown, reveal = messages[: prompt.part("memories").kept], placeholders.reveal
             findings = [
-                finding
-                for claim in parsed("".join(chunks), ClaimedFacts).facts
-                if (finding := _proved(claim, reveal, shown))
+                finding for claim in parsed(reply, ClaimedFacts).facts if (finding := _proved(claim, reveal, shown))
             ]
             return Extraction(findings, len(shown))
 

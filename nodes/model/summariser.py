@@ -1,6 +1,6 @@
 """Having a model rewrite an extracted summary, off the reply's path."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from memory.context.assembly import Material, require_room
 from memory.context.options import ContextOptions
@@ -48,8 +48,8 @@ class Summariser:
             "summarise", lambda overflowed: fitted(material, self._options, self._counter, overflowed), self._read
         )
 
-    def _read(self, prompt: Prompt, chunks: Iterator[str]) -> str:
-        paragraph = " ".join(without_thinking("".join(chunks)).split()).removeprefix("- ")
+    def _read(self, prompt: Prompt, reply: str) -> str:
+        paragraph = " ".join(without_thinking(reply).split()).removeprefix("- ")
         if not paragraph or NO_ANSWER in paragraph:
             raise CallFailed("invalid")
         if not Evidence(prompt.text_of("summary", "memories")).has_figures_of(paragraph):

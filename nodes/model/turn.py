@@ -1,7 +1,7 @@
 """What a turn may ask of the model. Any fault gives None, and the turn goes on along the local path."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,8 +70,8 @@ class TurnModel:
         def build(overflowed: Prompt | None) -> Prompt:
             return briefs.understanding.build(self._session, self._facts, text, scene, note=note, overflowed=overflowed)
 
-        def read(prompt: Prompt, chunks: Iterator[str]) -> Shape:
-            reading = parsed("".join(chunks), shape).model_dump()
+        def read(prompt: Prompt, reply: str) -> Shape:
+            reading = parsed(reply, shape).model_dump()
             return shape.model_validate(_revealed(reading, prompt.placeholders.reveal))
 
         return self._calls.ask("understand", build, read, shape)
@@ -92,8 +92,8 @@ class TurnModel:
                 self._session, self._facts, question, numbered, note=note, public=public, overflowed=overflowed
             )
 
-        def read(prompt: Prompt, chunks: Iterator[str]) -> Answer:
-            reply = without_thinking("".join(chunks))
+        def read(prompt: Prompt, reply: str) -> Answer:
+            reply = without_thinking(reply)
             cited = [int(number) - 1 for mark in _CITATION.findall(reply) for number in re.findall(r"\d+", mark)]
             if any(not 0 <= place < len(passages) for place in cited):
                 raise CallFailed("ungrounded")

@@ -1,6 +1,6 @@
 """A local OpenAI-compatible endpoint that says what a test tells it to.
 
-scripted_model.script("first reply", {"commands": []}, Reply(status=429), Reply("a b c", break_after=1))
+scripted_model.script("first reply", {"commands": []}, Reply(status=429), Reply(broken=True))
 scripted_model.default = lambda request: Reply("always this", delay=1)
 open_agent(openai_api_key="test", openai_base_url=scripted_model.url)
 """
@@ -29,9 +29,8 @@ class Reply:
     hang: bool = False
     # Sends keep-alive bytes for ever, as a provider under load does.
     trickle: bool = False
-    # Drops the connection after this many chunks.
-    break_after: int | None = None
-    chunk_size: int = 8
+    # Drops the connection halfway through the body.
+    broken: bool = False
     # Sent as the whole body, in place of a completion.
     raw: bytes | None = None
 
@@ -52,6 +51,10 @@ class Request:
     @property
     def messages(self):
         return self.body["messages"]
+
+    @property
+    def wants_json(self):
+        return "response_format" in self.body
 
     @property
     def text(self):
@@ -128,10 +131,10 @@ class _Handler(BaseHTTPRequestHandler):
         elif reply.raw is not None:
             self._send(200, reply.raw)
         elif reply.trickle:
-            self._trickle(b": keep-alive\n\n" if request.body.get("stream") else b"\n")
-        elif request.body.get("stream"):
-            self._stream(request, reply)
-        elif reply.break_after is not None:
+            self._trickle()
+        elif reply.broken:
+            self._begin_chunks()
+            self._chunk(json.dumps(_completion(request, reply)).encode()[:60])
             self.close_connection = True
         else:
             self._send(200, _completion(request, reply))
@@ -146,34 +149,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _begin_chunks(self):
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", "application/json")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
 
     def _chunk(self, data):
         self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
-    def _trickle(self, filler):
+    def _trickle(self):
         self._begin_chunks()
         while not self.server.model.stopped.wait(0.02):
-            self._chunk(filler)
+            self._chunk(b"\n")
         self.close_connection = True
-
-    def _stream(self, request, reply):
-        def event(choices, **fields):
-            body = {"id": "scripted", "object": "chat.completion.chunk", "choices": choices, **fields}
-            self._chunk(f"data: {json.dumps(body)}\n\n".encode())
-
-        self._begin_chunks()
-        for start in range(0, len(reply.text), reply.chunk_size)[: reply.break_after]:
-            delta = {"role": "assistant", "content": reply.text[start : start + reply.chunk_size]}
-            event([{"index": 0, "delta": delta}])
-        if reply.break_after is not None:
-            self.close_connection = True
-            return
-        event([{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}], usage=_usage(request, reply))
-        self._chunk(b"data: [DONE]\n\n")
-        self._chunk(b"")
 
 
 def _usage(request, reply):

@@ -1,16 +1,14 @@
-"""One turn, whole or streamed."""
+"""One turn, as JSON or as server-sent events."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any
 
 import orjson
-from fastapi.responses import StreamingResponse
+from fastapi.responses import Response
 from pydantic import BaseModel, SkipValidation
 
 from changke.http.access import Access
-from changke.http.errors import failure_of
 from changke.http.inputs import Id
 from changke.http.routing import Routes
 from changke.http.service import TheVisit, Visit
@@ -37,33 +35,14 @@ async def chat(visit: TheVisit, body: ChatBody) -> Reply:
 
 
 @routes("POST", "/chat/stream", Access.CUSTOMER)
-async def chat_stream(visit: TheVisit, body: ChatBody) -> StreamingResponse:
-    loop = asyncio.get_running_loop()
-    pieces: asyncio.Queue[str | None] = asyncio.Queue()
-
-    def on_text(text: str) -> None:
-        loop.call_soon_threadsafe(pieces.put_nowait, text)
-
-    turn = _start_turn(visit, body, on_text)
-    turn.add_done_callback(lambda _: pieces.put_nowait(None))
-    # A turn that fails before it has said anything gets the status that /chat would give.
-    if (first := await pieces.get()) is None:
-        turn.result()
-
-    async def events() -> AsyncIterator[bytes]:
-        text = first
-        while text is not None:
-            yield _event("token", {"text": text})
-            text = await pieces.get()
-        try:
-            yield _event("reply", turn.result().model_dump(mode="json"))
-        except Exception as error:
-            yield _event("error", failure_of(error).body)
-
-    return StreamingResponse(events(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+async def chat_stream(visit: TheVisit, body: ChatBody) -> Response:
+    """The turn is stored before any of it is sent, so one that fails gets the status that /chat would give."""
+    reply = await asyncio.shield(_start_turn(visit, body))
+    token = _event("token", {"text": reply.answer}) if reply.answer else b""
+    return Response(token + _event("reply", reply.model_dump(mode="json")), media_type="text/event-stream")
 
 
-def _start_turn(visit: Visit, body: ChatBody, on_text: Callable[[str], None] | None = None) -> asyncio.Task[Reply]:
+def _start_turn(visit: Visit, body: ChatBody) -> asyncio.Task[Reply]:
     service, metrics = visit.service, visit.service.metrics
     user_id, message = _speaker(visit, body.user_id), checked_text(body.message, may_be_empty=bool(body.attachments))
     if visit.caller.role == "customer":
@@ -78,7 +57,6 @@ def _start_turn(visit: Visit, body: ChatBody, on_text: Callable[[str], None] | N
             message_id=body.message_id,
             action_id=body.action_id,
             attachments=body.attachments or (),
-            on_text=on_text,
         )
         metrics.turn_seconds.observe(time.perf_counter() - started)
         metrics.turns.labels(reply.intent).inc()

@@ -14,39 +14,40 @@ from tests.support.scripted_model import Reply
 from tests.support.service import PATIENCE, SECRET, eventually
 
 QUESTION = "运费怎么算？"
-FIRST, SECOND = "满68元就免运费哦。", "不满的话运费是5元。"
+READING = {"commands": [{"do": "ask", "name": "policy", "query": QUESTION}]}
+ANSWER = "满68元就免运费哦。不满的话运费是5元。"
 FROM_THE_DOCUMENT = "订单金额达到68元免运费"
 
 
 @pytest.fixture
 def with_model(serve, open_shop, scripted_model):
-    """Serves a shop whose model writes its answers by `answer`, and fails to read messages."""
+    """Serves a shop whose model reads every message as the question, and writes its answers by `answer`."""
 
     def start(answer, **settings):
-        scripted_model.default = lambda request: answer() if request.body.get("stream") else Reply(status=400)
+        scripted_model.default = lambda request: READING if request.wants_json else answer()
         return serve(open_shop(secret=SECRET, openai_api_key="test", openai_base_url=scripted_model.url, **settings))
 
     return start
 
 
 def once_set(event):
-    return lambda: Reply(FIRST + SECOND if event.wait(PATIENCE) else "")
+    return lambda: Reply(ANSWER if event.wait(PATIENCE) else "")
 
 
 def in_flight(api, count):
     return f"changke_turns_in_flight {count}.0" in api.get("/metrics").text
 
 
-def test_a_models_answer_is_streamed(with_model):
-    customer = with_model(lambda: Reply(FIRST + SECOND)).as_customer("c1")
+def test_a_models_answer_is_one_token_event(with_model):
+    customer = with_model(lambda: Reply(ANSWER)).as_customer("c1")
     *tokens, (last, reply) = customer.chat_stream(QUESTION)
-    assert tokens == [("token", {"text": FIRST}), ("token", {"text": SECOND})]
-    assert (last, reply["answer"], reply["sources"][0]["title"]) == ("reply", FIRST + SECOND, "运费")
+    assert tokens == [("token", {"text": ANSWER})]
+    assert (last, reply["answer"], reply["sources"][0]["title"]) == ("reply", ANSWER, "运费")
 
 
 @pytest.mark.parametrize(
     "fault",
-    [Reply(hang=True), Reply(status=429), Reply(status=500), Reply(FIRST + SECOND, break_after=2)],
+    [Reply(hang=True), Reply(status=429), Reply(status=500), Reply(ANSWER, broken=True)],
     ids=["hangs", "429", "500", "breaks off"],
 )
 def test_a_failing_model_ends_on_the_local_path(with_model, scripted_model, fault):
@@ -56,48 +57,40 @@ def test_a_failing_model_ends_on_the_local_path(with_model, scripted_model, faul
     for reply in (streamed, api.chat(QUESTION, user_id="c2")):
         assert reply["answer"].startswith(FROM_THE_DOCUMENT)
         assert api.read(f"/sessions/{reply['session_id']}/messages")[-1]["text"] == reply["answer"]
-    assert fault.hang or scripted_model.requests
+    assert fault.hang or [request.wants_json for request in scripted_model.requests] == [True, False] * 2
 
 
-def test_a_fault_after_the_first_token_is_an_error_event(with_model, urls):
-    api = with_model(lambda: Reply(FIRST + SECOND))
+def test_a_turn_that_cannot_be_stored_streams_nothing(with_model, urls):
+    api = with_model(lambda: Reply(ANSWER))
     with connect(urls.admin) as conn:
         conn.execute("ALTER TABLE messages ADD CHECK (role <> 'assistant')")
-    events = api.chat_stream(QUESTION, user_id="c1")
-    assert [name for name, _ in events] == ["token", "token", "error"]
-    assert events[-1][1]["error"]["code"] == "internal_error" and "68" not in str(events[-1])
+    response = api.post("/chat/stream", json={"user_id": "c1", "message": QUESTION})
+    assert (response.status_code, response.json()["error"]["code"]) == (500, "internal_error")
+    assert "68" not in response.text
 
 
-def test_a_client_that_leaves_mid_stream_gets_its_reply_on_a_retry(with_model, scripted_model, urls):
-    api = with_model(lambda: Reply(FIRST + SECOND))
-    body = {"user_id": "c1", "message": QUESTION, "message_id": "m1"}
-    with connect(urls.admin) as conn, conn.transaction():
-        conn.execute("LOCK replies IN SHARE MODE")
-        with api.stream("POST", "/chat/stream", json=body) as response:
-            assert next(response.iter_lines()) == "event: token"
-        assert in_flight(api, 1)
-    [session] = eventually(lambda: api.read("/users/c1/sessions"))
-    asked = len(scripted_model.requests)
-    assert api.call("POST", "/chat", body)["answer"] == FIRST + SECOND
-    assert len(scripted_model.requests) == asked
-    assert len(api.read(f"/sessions/{session['session_id']}/messages")) == 2
-
-
-def test_a_client_that_gives_up_waiting_still_has_its_turn_stored(with_model):
+@pytest.mark.parametrize("path", ["/chat", "/chat/stream"])
+def test_a_client_that_gives_up_waiting_has_its_turn_stored_and_gets_it_on_a_retry(with_model, scripted_model, path):
     go = threading.Event()
     api = with_model(once_set(go))
+    body = {"user_id": "c1", "message": QUESTION, "message_id": "m1"}
     with pytest.raises(httpx.ReadTimeout):
-        api.post("/chat", json={"user_id": "c1", "message": QUESTION}, timeout=httpx.Timeout(PATIENCE, read=0.2))
+        api.post(path, json=body, timeout=httpx.Timeout(PATIENCE, read=0.2))
+    eventually(lambda: len(scripted_model.requests) == 2)
+    assert in_flight(api, 1)
     go.set()
-    eventually(lambda: api.read("/users/c1/sessions"))
+    [session] = eventually(lambda: api.read("/users/c1/sessions"))
+    assert api.call("POST", "/chat", body)["answer"] == ANSWER
+    assert len(scripted_model.requests) == 2
+    assert len(api.read(f"/sessions/{session['session_id']}/messages")) == 2
 
 
 def test_two_hundred_customers_wait_on_the_model_together(with_model):
     everybody = threading.Barrier(200, timeout=PATIENCE / 2)
-    api = with_model(lambda: Reply(FIRST if everybody.wait() >= 0 else ""), model_timeout=PATIENCE)
+    api = with_model(lambda: Reply(ANSWER if everybody.wait() >= 0 else ""), model_timeout=PATIENCE)
     with ThreadPoolExecutor(200) as pool:
         answers = set(pool.map(lambda number: api.chat(QUESTION, user_id=f"c{number}")["answer"], range(200)))
-    assert answers == {FIRST}
+    assert answers == {ANSWER}
 
 
 def test_past_the_queue_turns_are_refused_and_the_rest_are_stored(with_model):

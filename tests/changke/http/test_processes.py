@@ -82,7 +82,8 @@ def test_a_kill_at_any_point_of_a_confirmation_refunds_once_and_says_so(start_se
         (survivor.read(f"/users/{point}/actions")[0]["status"], len(survivor.read(f"/sessions/{point}/messages")))
         for point in holds
     ]
-    assert reached == [("proposed", 2), ("sending", 2), ("done", 2), ("done", 4)]
+    # A turn's messages commit with its checkpoint, so the last point has stored none either.
+    assert reached == [("proposed", 2), ("sending", 2), ("done", 2), ("done", 2)]
 
     for point in holds:
         reply = survivor.chat("确认", **yeses[point])
@@ -106,8 +107,10 @@ def test_sigterm_finishes_turns_in_flight_and_a_paused_refund_resumes_elsewhere(
     go, waiting = threading.Event(), threading.Semaphore(0)
 
     def answer_late(request):
-        if not request.body.get("stream"):
-            return Reply(status=400)
+        if request.wants_json:
+            # The refund is left to the local reader.
+            is_refund = "炒锅不想要了" in request.messages[-1]["content"]
+            return Reply(status=400) if is_refund else {"commands": [{"do": "ask", "name": "policy"}]}
         waiting.release()
         go.wait(PATIENCE)
         return "满68元就免运费哦。"

@@ -1,7 +1,6 @@
 """The client, with an endpoint and with a LangChain model of the caller's own."""
 
 import asyncio
-import json
 import logging
 import threading
 import time
@@ -20,7 +19,6 @@ from memory.errors import BadSetting
 from nodes.model.client import ModelClient, Request
 from nodes.model.faults import CallFailed
 from nodes.model.options import ModelOptions
-from tests.support.scripted_model import Reply
 from tests.support.socks import socks_proxy
 
 
@@ -34,29 +32,13 @@ def open_client(scripted_model):
         yield open_one
 
 
-def outcome(client, seconds=60, streamed=True):
+def outcome(client, seconds=60):
     """The reply, or why there is none."""
-    request = Request("chat", [ChatMessage("user", "the-prompt")], 100, time.monotonic() + seconds, streamed=streamed)
+    request = Request("chat", [ChatMessage("user", "the-prompt")], 100, time.monotonic() + seconds)
     try:
-        return "".join(piece.text for piece in client.send(request))
+        return client.send(request).whole_text(request.most_tokens)
     except CallFailed as failure:
         return failure.cause
-
-
-@pytest.mark.parametrize(
-    ("last", "expected"),
-    [
-        ({"finish_reason": "stop"}, "Yes."),
-        ({"finish_reason": "stop", "delta": None}, "Yes."),
-        ({"finish_reason": "content_filter"}, "cut_off"),
-    ],
-)
-def test_azures_chunks_with_no_delta(open_client, scripted_model, last, expected):
-    filtered = {"index": 0, "finish_reason": None, "content_filter_results": {}}
-    choices = [[], [{"index": 0, "delta": {"role": "assistant", "content": "Yes."}}], [filtered], [last], [filtered]]
-    events = "".join(f"data: {json.dumps({'id': '', 'choices': each})}\n\n" for each in choices)
-    scripted_model.script(Reply(raw=f"{events}data: [DONE]\n\n".encode()))
-    assert outcome(open_client()) == expected
 
 
 @pytest.mark.parametrize(
@@ -97,7 +79,7 @@ def test_an_own_model_that_hangs_misses_the_deadline_and_keeps_its_place(open_cl
 
 @pytest.mark.parametrize("own", [None, FakeListChatModel(responses=["unchecked"])])
 def test_no_stream_or_callback_sees_a_call(open_client, scripted_model, own):
-    scripted_model.default = Reply("unchecked", chunk_size=20)
+    scripted_model.default = "unchecked"
     client, seen, replies = open_client(own), [], []
 
     class Watcher(BaseCallbackHandler):
@@ -108,12 +90,12 @@ def test_no_stream_or_callback_sees_a_call(open_client, scripted_model, own):
         seen.extend([event async for event in graph.astream_events({"messages": []})])
 
     def ask(_):
-        replies.extend(outcome(client, streamed=streamed) for streamed in (True, False))
+        replies.append(outcome(client))
 
     graph = StateGraph(MessagesState).add_node(ask).set_entry_point("ask").compile()
     seen += graph.stream({"messages": []}, {"callbacks": [Watcher()]}, stream_mode=["messages", "debug"])
     asyncio.run(watch())
-    assert replies == ["unchecked"] * 4
+    assert replies == ["unchecked"] * 2
     assert "unchecked" not in str(seen)
     assert "the-prompt" not in str(seen)
 

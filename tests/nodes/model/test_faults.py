@@ -35,11 +35,12 @@ def fallbacks(turn):
         (Reply(status=500), "server_error"),
         (Reply(status=401), "unauthorised"),
         (Reply(status=400), "rejected"),
-        (Reply("可以退的，请放心好了", break_after=1), "unreachable"),
+        (Reply("可以退的，请放心好了", broken=True), "unreachable"),
         (Reply(raw=b"<html>Bad gateway</html>"), "broken_reply"),
         (Reply('{"commands": [{"do": "st', finish_reason="length"), "cut_off"),
         (Reply("可以退", finish_reason="insufficient_system_resource"), "cut_off"),
-        (Reply("啊" * 7000, chunk_size=1000), "cut_off"),
+        (Reply("可以退", finish_reason="content_filter"), "cut_off"),
+        (Reply("啊" * 7000), "cut_off"),
         (Reply(""), "invalid"),
     ],
 )
@@ -49,11 +50,6 @@ def test_a_fault_is_not_retried(new_turn, scripted_model, ask, reply, cause):
     assert ask(turn) is None
     assert fallbacks(turn) == [cause]
     assert len(scripted_model.requests) == 1
-
-
-def test_a_stream_that_ends_without_finishing_is_not_an_answer(new_turn, scripted_model):
-    scripted_model.script(Reply("可以退，但是", finish_reason=None))
-    assert answer(new_turn()) is None
 
 
 @pytest.mark.parametrize(("first", "second"), [(answer, understand), (understand, answer)])

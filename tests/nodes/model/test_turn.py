@@ -2,7 +2,6 @@ import pytest
 
 from nodes.language.grounding import ModelReading
 from nodes.model.evidence import Evidence
-from tests.support.scripted_model import Reply
 
 POLICY = ["签收后七天内可以退货，运费 12.00 元。详见 https://shop.example/returns 。"]
 
@@ -26,10 +25,9 @@ def test_an_answer_rests_on_its_passages_and_loses_its_marks(ask, scripted_model
     assert POLICY[0] in request.text
 
 
-@pytest.mark.parametrize("chunk_size", [1, 5, 99])
 @pytest.mark.parametrize("thinking", ["<think>Say 99 days. Or not?\n</think>\n\n", "hm</think>", ""])
-def test_thinking_never_reaches_the_customer(ask, thinking, chunk_size):
-    answer = ask(Reply(f"{thinking}Yes. It costs 12.00. <think>cut. off", chunk_size=chunk_size))
+def test_thinking_never_reaches_the_customer(ask, thinking):
+    answer = ask(f"{thinking}Yes. It costs 12.00. <think>cut. off")
     assert answer == "Yes. It costs 12.00."
 
 
