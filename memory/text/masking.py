@@ -68,11 +68,6 @@ class Placeholders:
         """Hide this value wherever it appears, even where no rule would find it."""
         self._known[aligned(value.strip())] = kind
 
-    def stand_in(self, kind: Detail, value: str) -> str:
-        """The placeholder for a value from a row, which is hidden in later texts too."""
-        self.know(kind, value)
-        return self._name(kind, value)
-
     def hide(self, text: str, *, keep: Iterable[str] = ()) -> str:
         exposed = _without(text, (*self._keep, *keep))
         folded, entities = aligned(exposed), find_entities(exposed)
@@ -84,13 +79,6 @@ class Placeholders:
         found += (entity[:3] for entity in entities)
         found += (("recipient", *span) for span in recipient_spans(exposed, entities))
         return _replace(text, found, self._name)
-
-    def value_of(self, placeholder: str, kind: Detail) -> str | None:
-        """What a placeholder stands for, ready to store; None unless it was given out for a detail of this kind."""
-        held, value = self._values.get(placeholder.strip(), (None, ""))
-        if held != kind:
-            return None
-        return one_line(value) if kind == "address" else narrow(value)
 
     def reveal(self, text: str) -> str:
         """Put the values back. A placeholder that was never given out stays as it is."""

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memory.text.addresses import one_line
 from memory.text.masking import Placeholders, mask, mask_address, mask_phone, redact
 
 HOME = "湖南省长沙市岳麓区枫林路88号"
@@ -107,11 +108,9 @@ def test_a_quoted_reason_shows_no_detail_even_one_cut_short(reason, quoted):
 
 def test_a_model_can_point_at_an_address_a_recipient_and_a_phone():
     placeholders = Placeholders()
-    assert placeholders.stand_in("recipient", "Ann") == "<recipient_1>"
+    placeholders.know("recipient", "Ann")
     assert placeholders.hide("Ann cannot take it") == "<recipient_1> cannot take it"
     pasted = "收件人：何青\n手机：13912345678\n所在地区：南京市玄武区\n详细地址：云杉路6号"
     assert placeholders.hide(pasted) == "收件人：<recipient_2>\n手机：<phone_1>\n<address_1>"
-    assert placeholders.value_of("<address_1>", "address") == "南京市玄武区云杉路6号"
-    assert placeholders.value_of("<recipient_2>", "recipient") == "何青"
-    assert placeholders.value_of("<phone_1>", "phone") == "13912345678"
-    assert [placeholders.value_of(other, "address") for other in ("<phone_1>", "<address_2>")] == [None, None]
+    assert placeholders.reveal("<recipient_2> <phone_1> <address_2>") == "何青 13912345678 <address_2>"
+    assert one_line(placeholders.reveal("<address_1>")) == "南京市玄武区云杉路6号"
