@@ -2,18 +2,17 @@
 
 import random
 import sys
-import tempfile
 import time
 import zlib
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cache
-from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from changke.postgres.embedded import EmbeddedPostgres
+from evals.scratch_agent import scratch_postgres
 from memory.business.catalogue import save_products
 from memory.business.listings import index_products
 from memory.business.product_search import find_products
@@ -118,17 +117,11 @@ def run(databases: Sequence[Database], embedder: Embedder) -> float:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory(prefix="changke-eval-") as folder:
-        # Under root, the server runs as another user, who has to pass through.
-        Path(folder).chmod(0o755)
-        postgres = EmbeddedPostgres(Path(folder) / "home")
-        try:
-            databases = [_stocked(postgres, size) for size in SIZES]
-            worst = max(run(databases, embedder) for embedder in (NoEmbedder(), WordSums()))
-            for database in databases:
-                database.close()
-        finally:
-            postgres.stop()
+    with scratch_postgres() as postgres:
+        databases = [_stocked(postgres, size) for size in SIZES]
+        worst = max(run(databases, embedder) for embedder in (NoEmbedder(), WordSums()))
+        for database in databases:
+            database.close()
     if worst > LIMIT:
         sys.exit(f"The ratio is above {LIMIT:g}.")
 

@@ -2,15 +2,13 @@
 
 import random
 import sys
-import tempfile
 import time
 from datetime import timedelta
-from pathlib import Path
 from statistics import median
 from zoneinfo import ZoneInfo
 
-from changke.postgres.embedded import EmbeddedPostgres
 from changke.postgres.folders import cache_folder
+from evals.scratch_agent import scratch_postgres
 from memory.clock import Clock
 from memory.customer.conversations import ImportedConversation, ImportedMessage, import_conversation
 from memory.customer.search import search_messages
@@ -86,18 +84,12 @@ def _line(chance: random.Random, language: dict[str, str], kind: str) -> str:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory(prefix="changke-eval-") as folder:
-        # Under root, the server runs as another user, who has to pass through.
-        Path(folder).chmod(0o755)
-        postgres = EmbeddedPostgres(Path(folder) / "home")
-        try:
-            urls = postgres.ensure("search_scaling")
-            migrate(urls.admin, service_url=urls.service)
-            database = Database(urls.service)
-            worst = max(run(database, NoEmbedder()), run(database))
-            database.close()
-        finally:
-            postgres.stop()
+    with scratch_postgres() as postgres:
+        urls = postgres.ensure("search_scaling")
+        migrate(urls.admin, service_url=urls.service)
+        database = Database(urls.service)
+        worst = max(run(database, NoEmbedder()), run(database))
+        database.close()
     if worst > LIMIT:
         sys.exit(f"The ratio is above {LIMIT:g}.")
 
