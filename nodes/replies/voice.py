@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from importlib.resources import files
 from string import Formatter
 from typing import Any, Protocol, get_args
@@ -98,9 +99,14 @@ class Replies:
         return Voice(language, self._catalogues[language], clock, variation)
 
 
-def _overridden(language: Language, overrides: Mapping[str, Any]) -> Catalogue:
+@cache
+def _shipped(language: Language) -> Mapping[str, list[str]]:
     parts = files("nodes.replies").joinpath(language).iterdir()
-    catalogue = dict(entry for part in parts for entry in _entries(tomllib.loads(part.read_text("utf-8"))))
+    return dict(entry for part in parts for entry in _entries(tomllib.loads(part.read_text("utf-8"))))
+
+
+def _overridden(language: Language, overrides: Mapping[str, Any]) -> Catalogue:
+    catalogue = dict(_shipped(language))
     for key, wordings in _entries(overrides):
         where = f"policy: replies.{language}.{key}"
         if key not in catalogue or key == "format.months":
