@@ -5,6 +5,9 @@ import pytest
 
 from nodes.language.faults import FaultJudge
 
+# On one worker, so that the model is trained once.
+pytestmark = pytest.mark.xdist_group("faults")
+
 FAULT = "the heater clicks and stays stone cold"
 
 

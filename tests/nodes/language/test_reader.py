@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from changke.postgres.folders import cache_folder
 from evals.intents import held_out, is_sure, topic_of
 from memory.text.embeddings import LocalEmbedder, NoEmbedder
 from nodes.language.intents.examples import load_examples
@@ -13,9 +14,18 @@ from nodes.language.reader import Reader
 from nodes.language.topics import Topic
 
 
+def with_trained_grams(folder):
+    """Borrows the shared cache's n-grams. That cache itself must not get what a fake embedder would train."""
+    Reader(NoEmbedder(), cache_folder()).warm()
+    (folder / "intents").mkdir()
+    for model in cache_folder().glob("intents/grams-*.npz"):
+        (folder / "intents" / model.name).symlink_to(model)
+    return folder
+
+
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+    return with_trained_grams(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="module")
@@ -294,11 +304,7 @@ def test_a_remote_embedder_is_never_asked(cache):
 
 
 def test_a_failing_embedder_leaves_the_n_grams(reader, cache, tmp_path):
-    reader.warm()
-    (tmp_path / "intents").mkdir()
-    for model in cache.rglob("grams-*.npz"):
-        (tmp_path / "intents" / model.name).write_bytes(model.read_bytes())
-    fallen_back = Reader(HashingEmbedder(LocalEmbedder(cache).name, working=False), tmp_path)
+    fallen_back = Reader(HashingEmbedder(LocalEmbedder(cache).name, working=False), with_trained_grams(tmp_path))
     fallen_back.warm()
     assert fallen_back.ready
     assert fallen_back.read("鑫淼 Foo") == reader.read("鑫淼 Foo")
