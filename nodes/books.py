@@ -1,5 +1,6 @@
 """One customer's rows, as tasks and answers may read them. What the snapshot lacks is fetched when first needed."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from memory.business.catalogue import Variants, family_of_sku, products_like, va
 from memory.business.knowledge import is_listed_question
 from memory.business.orders import get_order
 from memory.business.policy import Extra
-from memory.business.product_search import Match, Need, find_products
+from memory.business.product_search import Match, Need, find_products, nearest_products
 from memory.business.records import Order, Product
 from memory.business.shop import ShopRefused, ShopUnavailable
 from memory.customer.facts import NewFact, with_changes
@@ -117,9 +118,15 @@ class Books:
             self._families |= dict.fromkeys([sku, *(variant.sku for variant in family)], family)
         return self._families[sku]
 
-    def find(self, need: Need, *, sold_out: bool = False) -> list[Match]:
+    def find(self, need: Need, *, sold_out: bool = False, among: Sequence[str] = ()) -> list[Match]:
+        """`among` are skus, whose products are then the only ones to choose from."""
+        families = {variant.family for sku in among for variant in self.family_of(sku)} or None
         with self.services.database.connection() as conn:
-            return find_products(conn, self.services.embedder, need, sold_out=sold_out)
+            return find_products(conn, self.services.embedder, need, among=families, sold_out=sold_out)
+
+    def nearest(self, need: Need) -> list[Match]:
+        with self.services.database.connection() as conn:
+            return nearest_products(conn, self.services.embedder, need)
 
     def lists_question(self, text: str) -> bool:
         """Whether the shop's question sheets or taught answers have this very question."""

@@ -119,7 +119,7 @@ def _scene(turn: Turn, *, is_held: bool) -> Scene:
 
 
 def _language(text: str, session: Session, asked: Asked) -> Language | None:
-    shown = language_of(text)
+    shown = language_of(text, is_first=session.language is None)
     # An address or a product name in the other language does not change the conversation's.
     is_short = len(text.encode()) <= LONGEST_NAME_BYTES
     is_a_name = asked.awaiting in ("address", "detail") or (is_short and asked.awaiting in ("order", "item", "variant"))

@@ -25,6 +25,7 @@ _CLAUSES = re.compile(r"[,.;，。；]|(?<=[\u3400-\u9fff]) ")
 _SPARE = 15
 # The cosines at which meaning counts for nothing, vouches for a product that shares a word, and vouches alone.
 _NEUTRAL, _NEAR, _SURE = 0.3, 0.4, 0.48
+_PERHAPS = 0.25
 _PER_COSINE = 4.0
 # Where no kind of goods is named, a product needs this share of the words, and of the best product's score.
 _ENOUGH = 0.6
@@ -93,12 +94,32 @@ def find_products(
     if query.kinds:
         # The goods that we know a name for may only describe others that we don't: 手机能控制的喂食器.
         rest = query._replace(kinds=frozenset(), points=[point for point in query.points if point.role != "kind"])
-        return [match for match in search(rest) if ends_its_name(need.query, match.product)]
+        return [match for match in search(rest) if ends_its_name(need.query, match.product, words=1)]
     # A story's words drown the wish that it ends with.
     *story, wish = _CLAUSES.split(need.query.strip(" ,.?!。？！"))
     closing = read_query(wish, need.attributes, need.ruled_out, need.brand, need.category)
     is_a_wish = any(point.role in ("word", "character") for point in closing.points)
     return [match for match in search(closing) if match.why] if story and is_a_wish else []
+
+
+def nearest_products(conn: Connection, embedder: Embedder, need: Need) -> list[Match]:
+    """The product nearest to a need that is told as a problem, if any is near. It is a guess, and may not suit."""
+    query = read_query(need.query, need.attributes, need.ruled_out, need.brand, need.category)
+    vectors = embedder.embed([query.text]) if query.points and not query.models else None
+    if vectors is None or any(point.role == "kind" for point in query.points[-1:]):
+        return []
+    query = query._replace(kinds=frozenset(), points=[point for point in query.points if point.role != "kind"])
+    meaning, budget = Meaning(to_halfvec(vectors[0]), space_of(embedder, vectors)), (need.min_price, need.max_price)
+    listed = shortlist(conn, query, meaning, Limits(*budget, None, False), "best", _SPARE)
+    judged = [
+        found
+        for family, variants in variants_by_family(conn, listed).items()
+        for variant in in_shelf_order(variants)
+        if variant.in_stock and _is_within(variant.price, *budget) and (listed[family] or 0) >= _PERHAPS
+        if (found := _judge(variant, query, listed[family], False, is_chosen=True))
+    ]
+    best = max(judged, key=lambda found: found.score, default=None)
+    return [_match([found for found in judged if found.variant.family == best.variant.family], query)] if best else []
 
 
 def _search(
@@ -127,6 +148,8 @@ def _search(
     ]
     firmness = {found.firm for found in judged}
     judged = [found for found in judged if not any(found.firm < other for other in firmness)]
+    leaders = sorted(judged, key=lambda found: -found.score)[:1]
+    judged = [found for found in judged if not any(_outdoes(best, found) for best in leaders)]
     if not query.kinds and among is None:
         best = max((found.score for found in judged), default=0)
         judged = [found for found in judged if found.score >= min(best, _ENOUGH * best)]
@@ -138,6 +161,12 @@ def _search(
         priced = [match for match in matches if match.product.price is not None]
         matches = sorted(priced, key=lambda match: match.product.price or 0, reverse=need.sort == "dearest")
     return matches[:k]
+
+
+def _outdoes(one: _Judged, other: _Judged) -> bool:
+    """Whether the one's text bears out all that the other's does, and a whole word of the need besides."""
+    more = [point for point in one.met if point not in other.met and point.role in ("word", "character")]
+    return sum(point.weight for point in more) >= 1 and set(other.met) <= set(one.met)
 
 
 def _is_within(price: Decimal | None, least: Decimal | None, most: Decimal | None) -> bool:

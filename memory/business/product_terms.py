@@ -61,16 +61,24 @@ def kinds_named(said: Sequence[Piece]) -> list[Piece]:
     """
     kinds: list[Piece] = []
     phrase: list[Piece] = []
-    describes = is_closed = False
+    describes = is_closed = is_served = False
     for before, piece in pairwise([Piece("stop", "", ()), *said]):
         if piece.role == "goods" and not is_closed:
+            # In 给奶瓶消毒的, the bottle is what the goods are to serve.
+            is_served = before.text.endswith("给")
             is_latin = piece.text.isascii()
             if phrase and is_latin == phrase[-1].text.isascii() and (describes or is_latin):
                 phrase = [earlier for earlier in phrase if are_related(earlier.key, piece.key)]
             phrase, describes = [*phrase, piece], True
-        elif (piece.role == "with" and phrase) or (before.text in _UNNAMED and piece.text in ("to", "for", "that")):
+        elif (
+            (piece.role == "with" and phrase)
+            or (before.text, piece.text) == ("for", "my")
+            or (before.text in _UNNAMED and piece.text in ("to", "for", "that"))
+        ):
             is_closed = True
-        elif piece.text in _UNNAMED and before.text == "的":
+        elif (piece.text in _UNNAMED and before.text == "的") or (
+            piece.text == "的" and is_served and before.role != "goods"
+        ):
             phrase = []
         elif piece.role == "stop" or (piece.role == "and" and not is_closed):
             kinds, phrase, is_closed = kinds + phrase, [], False
@@ -79,12 +87,14 @@ def kinds_named(said: Sequence[Piece]) -> list[Piece]:
     return kinds + phrase
 
 
-def ends_its_name(text: str, product: Product) -> bool:
+def ends_its_name(text: str, product: Product, *, words: int = 2) -> bool:
     """Whether the text has the last words of the product's name, which say what it is even if no list knows them."""
     title, said = fold(product.title), fold(text)
     if chinese := _HAN_RUN.findall(title):
         return chinese[0][-3:] in said
-    return any(re.search(rf"\b{re.escape(name)}", said) for name in [" ".join(_LATIN_WORD.findall(title)[-2:])] if name)
+    return any(
+        re.search(rf"\b{re.escape(name)}", said) for name in [" ".join(_LATIN_WORD.findall(title)[-words:])] if name
+    )
 
 
 def volume_term(amount: Quantity) -> str:

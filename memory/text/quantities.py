@@ -44,7 +44,8 @@ _RANGE = re.compile(r" ?(?:[-–—~到至]|to) ?")
 _AND = re.compile(" and ")
 _HOUSEHOLD = re.compile(r"(?:family|household) of $")
 _AT_MOST = (
-    r"under|below|less than|up to|at most|(?:no|not|nothing) (?:more than|over|above)|max(?:imum)?|within|cheaper than"
+    r"under|below|less than|up to|at most|(?:no|not|nothing|\w+n'?t (?:go|spend|pay)) (?:more than|over|above)"
+    r"|max(?:imum)?|within|cheaper than"
     r"|[<≤]|[不别]要?能?(?:超过?|高于)|低于|小于|最[多高大]"
 )
 _AT_LEAST = r"over|above|more than|at least|[>≥]|不低于|超过|高于|大于|至少"

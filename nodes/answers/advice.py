@@ -46,10 +46,10 @@ def _suitable(turn: Turn, wish: Shopping) -> tuple[list[Match], list[str]]:
     """
     need = wish.need or Need()
     used: list[str] = []
-    matches = turn.books.find(need)
+    matches = turn.books.find(need, among=wish.among)
     for label, added in sorted(wish.remembered.items(), key=lambda pair: not pair[1].ruled_out) if matches else ():
         changes = added.model_dump(exclude_defaults=True) | {"ruled_out": (*need.ruled_out, *added.ruled_out)}
-        narrowed = turn.books.find(narrower := need.model_copy(update=changes))
+        narrowed = turn.books.find(narrower := need.model_copy(update=changes), among=wish.among)
         if narrowed != matches and (narrowed or added.ruled_out):
             need, matches, used = narrower, narrowed, [*used, label]
     return matches[:MOST_OFFERED], used
@@ -70,6 +70,11 @@ def _nothing_suits(turn: Turn, question: Matter, need: Need) -> None:
         showing.keep_in_mind(turn, question, [sold_out[0].variants])
     elif need.ruled_out and turn.books.find(need.model_copy(update={"ruled_out": ()})):
         turn.say("advice.all_ruled_out", qualities=turn.voice.series(dict.fromkeys(need.ruled_out)))
+    elif nearest := [match.variants for match in turn.books.nearest(need)]:
+        turn.say("advice.perhaps")
+        for variants in nearest:
+            turn.say_text(showing.outline(turn, variants))
+        showing.show(turn, question, nearest)
     elif not quote_documents(turn, question.text):
         turn.say("advice.none")
         turn.draft.unanswered = True

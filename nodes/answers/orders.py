@@ -41,7 +41,9 @@ def details(turn: Turn, question: Matter) -> None:
     turn.select(order, question.lines)
     turn.dialogue.matter = question.topic
     if "amount" in aspects or not aspects:
-        for line in (line for line in order.lines if line.key in question.lines and line.price != order.total_paid):
+        for line in (
+            line for line in order.lines if line.key in turn.dialogue.selected_lines and line.price != order.total_paid
+        ):
             price = voice.money(line.price, order.currency)
             turn.say("order.item_price", goods=voice.name(line.title, line.options), price=price)
     amount, state = voice.money(order.total_paid, order.currency), voice(f"state.{order.status}")

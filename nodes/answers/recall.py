@@ -1,5 +1,6 @@
 """What the agent remembers: noting it, and saying it back."""
 
+from collections.abc import Sequence
 from itertools import takewhile
 
 from memory.customer.facts import Key
@@ -42,11 +43,15 @@ def recall(turn: Turn, question: Matter) -> None:
         turn.say("memory.unknown", names=voice.series(fact_name(voice, policy, key) for key in keys))
     elif _from_pins(turn, question):
         return
-    elif "trouble" in question.aspects and (said := _last_trouble(turn)):
+    elif "trouble" in question.aspects and (said := _last_said_on(turn, _TROUBLES)):
         turn.say("memory.said", day=voice.day(said.at), text=mask(said.text)[:LONGEST_QUOTE])
     elif "everything" in question.aspects:
         _everything(turn)
-    elif not _from_conversations(turn, question.text):
+    elif _from_conversations(turn, question.text):
+        return
+    elif said := _last_said_on(turn, [*turn.scene.tasks, *_TROUBLES]):
+        turn.say("memory.last_matter", day=voice.day(said.at), text=mask(said.text)[:LONGEST_QUOTE])
+    else:
         turn.say("memory.not_said")
 
 
@@ -55,7 +60,7 @@ def what_was_said(turn: Turn, question: Matter) -> list[Excerpt] | None:
     if any(map(turn.books.fact, question.fact_keys)) or "everything" in question.aspects:
         return None
     said = [f"{turn.services.clock.day_of(hit.at)} {hit.role}: {hit.text}" for hit in _hits(turn, question.text)]
-    if trouble := _last_trouble(turn):
+    if trouble := _last_said_on(turn, _TROUBLES):
         said.append(f"{turn.services.clock.day_of(trouble.at)} user, last trouble reported: {trouble.text}")
     return [Excerpt(text) for text in said] or None
 
@@ -84,9 +89,9 @@ def recall_promise(turn: Turn, question: Matter) -> None:
         turn.offer_staff()
 
 
-def _last_trouble(turn: Turn) -> Message | None:
+def _last_said_on(turn: Turn, topics: Sequence[str]) -> Message | None:
     with turn.services.database.connection() as conn:
-        return latest_message_on(conn, turn.user_id, _TROUBLES)
+        return latest_message_on(conn, turn.user_id, topics)
 
 
 def _everything(turn: Turn) -> None:

@@ -61,6 +61,8 @@ class Shopping(BaseModel):
     # The sizes that they are known to wear, when those are to be gone by.
     sizes: list[str] = []
     need: Need | None = None
+    # A variant of each product to choose from, if the choice is among those just shown.
+    among: list[str] = []
     # What each remembered fact would add to the need, by its label.
     remembered: dict[str, Need] = {}
 

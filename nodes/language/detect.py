@@ -14,8 +14,11 @@ _SYLLABLE = (
 _PINYIN = re.compile(f"(?:{_SYLLABLE}){{1,10}}|a|er")
 
 
-def language_of(text: str) -> Language | None:
-    """The language of the sentence around any names and ids; None when the message doesn't tell."""
+def language_of(text: str, *, is_first: bool = False) -> Language | None:
+    """The language of the sentence around any names and ids; None when the message doesn't tell.
+
+    A first message has no conversation to go by, so fewer words decide it.
+    """
     prose = _NOT_PROSE.sub(" ", fold(text))
     words = [
         word for word in _LATIN.findall(prose) if word.replace("'", "").isalpha() and word not in _WORDS["neutral"]
@@ -26,7 +29,7 @@ def language_of(text: str) -> Language | None:
         return "en" if english >= 2 * chinese + 1 and len(words) >= 2 else "zh"
     if _is_pinyin(words, english):
         return "zh"
-    return "en" if english or len(words) >= 3 else None
+    return "en" if english or len(words) >= (2 if is_first else 3) else None
 
 
 def _is_pinyin(words: list[str], english: int) -> bool:

@@ -10,9 +10,10 @@ from nodes.dialogue.records import Matter
 from nodes.dialogue.scene import Scene
 from nodes.dialogue.slots import Pick, Slots
 from nodes.language import slots as words
-from nodes.language.cues import CUES, has_cue, without_cue
+from nodes.language.cues import CUES, has_cue, phrases_of, without_cue
 from nodes.language.destinations import amend_address, read_destination
 from nodes.language.details import read_details, request_called
+from nodes.language.intents.signals import asks
 from nodes.language.needs import without_measurements
 from nodes.language.own_tasks.fields import read_fields
 from nodes.language.picks import take_items
@@ -101,7 +102,11 @@ class SlotReader:
             reason = self.reasons.read(about, text, scene, asked=awaiting == "reason")
             is_news = reason and (matter.reason is None or reason.faulty or reason.missing)
             matter.reason = reason if is_news else matter.reason
-            matter.arrived = matter.arrived or words.says_arrived(text) or bool(reason and reason.faulty)
+            # A parcel that is "stuck" is no faulty zip.
+            shows_arrival = reason and reason.faulty and not (order and scene.outline(order).is_stalled)
+            matter.arrived = matter.arrived or words.says_arrived(text) or bool(shows_arrival)
+            if order and reason and reason.missing:
+                _leave_out_what_came(matter, text, order)
         if "tracking_number" in wanted:
             matter.tracking_number = words.return_tracking_number(text, known_codes(scene)) or matter.tracking_number
         if "details" in wanted and (kind := scene.policy.requests.get(matter.topic)):
@@ -155,14 +160,15 @@ class SlotReader:
     def _source_order(self, text: str) -> tuple[Order | None, str]:
         """The order whose address the text says to use, and the text without those words."""
         # "The same address" is also how people say that it should stay.
-        is_about_an_address = {"address", "no_address"} & self.reasons.classifier.concepts(text)
+        is_about_an_address = {"address", "no_address", "place"} & self.reasons.classifier.concepts(text)
         if read_destination(text, asked=False) or not is_about_an_address:
             return None, text
         for lead in reversed(list(CUES["going_to"].finditer(text.lower()))):
             tail = text[lead.end() :]
             if has_cue("already_going", text[: lead.end()]):
                 break
-            if not {"address", "place"} & self.reasons.classifier.concepts(tail) and "same" not in lead[0]:
+            is_alike = "same" in lead[0] + tail or has_cue("compared_with", text[lead.start() :])
+            if not {"address", "place"} & self.reasons.classifier.concepts(tail) and not is_alike:
                 continue
             match = orders_named(tail, self.scene)
             named = going_to_city(tail, match.orders or list(self.scene.orders)) or (
@@ -188,6 +194,15 @@ class SlotReader:
         mentioned = next((pin.value for pin in reversed(scene.pins) if pin.kind == "address"), None)
         agreed = next((action.address for action in scene.actions if action.address and action.is_live), None)
         return scene.fact(Key.ADDRESS) if reference == "saved" else mentioned or agreed or scene.fact(Key.ADDRESS)
+
+
+def _leave_out_what_came(matter: Matter, text: str, order: Order) -> None:
+    """In "only the lamp was in the box", the lamp is not what is missing."""
+    telling = [phrase for phrase in phrases_of(text) if has_cue("only", phrase) and not asks(phrase)]
+    came = {pick.key for phrase in telling for pick in words.match_items(phrase, order.lines).picks}
+    came = {line.key for line in order.lines if line.key in came and line.quantity == 1}
+    if came and (others := [Pick(line=line.key) for line in order.lines if line.key not in came]):
+        matter.picks = [pick for pick in matter.picks if pick.line not in came] or others[: len(others) == 1]
 
 
 def _slots(matter: Matter) -> Slots:

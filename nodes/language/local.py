@@ -47,7 +47,8 @@ class LocalReader(OpeningReader):
             return None
         # Dropping a proposal by mistake costs less than keeping one that was called off.
         is_clear = leads(guess) if self.scene.proposal else guess.is_sure
-        calls_off = self.declines or (is_clear and topic is Topic.WITHDRAW and held.topic != topic)
+        restates = topic == held.topic and guess.confidence == 1
+        calls_off = (self.declines and not restates) or (is_clear and topic is Topic.WITHDRAW and held.topic != topic)
         awaiting = self.scene.awaiting
         is_an_answer = not calls_off and (
             awaiting not in ("reason", "detail") or self._answers_freely(held, guess, text)

@@ -22,11 +22,12 @@ _SORTS = {
 # What is ruled out ends with its clause, or where the next wish begins.
 _END = r"(?:的|(?=[,;.!?。\n但想要]|(?<![a-z]) |有没有|推荐|\b(?:but|please|for|that|in|on|under|i)\b|$))"
 _THING = r"([^,;.!?。的\n]{1,40}?)"
-_WHOLE_CLAUSE = r"(?<![^ ,;。])([^ ,;.!?。对]{1,12}?)"
+_WHOLE_CLAUSE = r"(?<![^ ,;。])[有含带]?([^ ,;.!?。对]{1,12}?)"
 _RULED_OUT = re.compile(
     rf"(?:(?<!要)不要|不想要|别要|不喜欢|不能[有含吃穿用]|(?<![含带])不[含带]|不吃|(?<!有)没有|除了)"
     rf"[有含带]?(?! ){_THING}(?:以?外)?{_END}"
-    rf"|对{_THING}过敏|{_WHOLE_CLAUSE}(?:过敏|的?就?(?:(?<!要)不要了?|不行|除外|不考虑)(?![^ ,;.!?。]))"
+    rf"|对{_THING}过敏|{_WHOLE_CLAUSE}"
+    r"(?:过敏|的?就?(?:(?<!要)不要了?|不行|除外|不考虑|[用吃穿受]不了|不能[用吃穿])(?![^ ,;.!?。]))"
     r"|无(?![线论所人印绳缝痕])([糖盐]|[\u3400-\u9fff]{2})"
     r"|\b(?:no(?! idea)|not(?! sure| too)|nothing|without|except|other than|anything but|allergic to|free (?:of|from)"
     rf"|(?:do(?:es)?n'?t|do not|can'?t|cannot) (?:want|like|have|contain|eat|wear)|isn'?t) {_THING}{_END}"

@@ -6,6 +6,7 @@ from typing import cast
 from memory.business.knowledge import subjects_of
 from memory.business.product_search import Need
 from memory.business.product_text import goods_in
+from memory.text.terms import terms
 from nodes.dialogue.commands import Ask, Chat, ChatKind, Command, Drop, Handoff, Resume, Start, Unclear, When
 from nodes.dialogue.matters import unfinished_task
 from nodes.dialogue.records import Matter
@@ -20,6 +21,7 @@ from nodes.language.intents.signals import asks, is_a_question
 from nodes.language.needs import read_need
 from nodes.language.references import names_of_goods, orders_named
 from nodes.language.slots import match_items
+from nodes.language.statements import person_meant
 from nodes.language.topics import ACTIONS, CHAT, IN_MID_TASK, PARCELS, REQUESTS, Topic
 
 # How likely a topic must be: to start a task that the message has a word for, to file a request, to answer a question,
@@ -28,6 +30,8 @@ NAMED, FILED, _ANSWERED, _GUESSED = 0.3, 0.5, 0.45, 0.12
 # A request for staff that is less likely than this gets a second look.
 _PLAINLY = 0.85
 _OPEN_QUESTIONS = {"where", "how", "what", "when"}
+# A "never mind" no longer than this takes back only what was just done.
+_BARE_WORDS = 6
 MOST_GUESSES = 3
 _GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.REFUND_PROGRESS}
 _GUESSABLE |= {Topic.PRODUCT, Topic.ADVICE, Topic.SIZE, Topic.POLICY, Topic.COMPLAINT}
@@ -57,11 +61,17 @@ class OpeningReader:
         if self._takes_a_request_back(guess, text):
             return self._starts(Topic.WITHDRAW.value, guess, text)
         if task := self._task_for(guess, text):
+            if topic in REQUESTS and is_a_question(text) and has_cue("in_general", text):
+                return [self.ask(Topic.POLICY, text, guess)]
             if topic in REQUESTS and guess.chance_of(topic) < _PLAINLY and (milder := self._milder(task, guess, text)):
                 return milder
             return self._starts(task, guess, text) if self._is_likely(guess) else [self._unclear(guess, text)]
         if (topic in CHAT or not leads(guess)) and (sibling := self._another_model(guess, text)):
             return [sibling]
+        if topic is Topic.STATEMENT and self._has_a_choice_to_make():
+            return [self.ask(Topic.ADVICE, text, guess)]
+        if topic is Topic.ADVICE and self.scene.dialogue.last_topic == Topic.SIZE and not goods_in(text):
+            topic = Topic.SIZE if person_meant(text) or has_cue("oneself", text) else topic
         if topic in _REPORTS and guess.chance_of(*_REPORTS, *REQUESTS) >= FILED:
             # Whether or not a remedy was asked for, the answer to the report offers it.
             return [self.ask(topic, text, guess)]
@@ -85,11 +95,11 @@ class OpeningReader:
             slots = Slots()
         # What something costs is asked of the catalogue, by one who has not bought it.
         is_not_theirs = about == Topic.ORDER_DETAILS and (slots.not_found == "description" or not self.scene.orders)
-        if is_not_theirs and "amount" in aspects and self.slots.opening(Topic.PRODUCT, text).skus:
+        if is_not_theirs and self.slots.opening(Topic.PRODUCT, text).skus:
             return self.ask(Topic.PRODUCT, text, guess)
         need = read_need(text) if about in (Topic.SIZE, Topic.PRODUCT) else Need()
         is_a_wish = about == Topic.PRODUCT and need.ruled_out and goods_in(need.query) and not is_a_question(text)
-        if is_a_wish or (about == Topic.SIZE and need.max_price):
+        if is_a_wish or (need.max_price and (about == Topic.SIZE or goods_in(need.query))):
             return self.ask(Topic.ADVICE, text, guess)
         if about == Topic.PRODUCT and not aspects and (follows_up or "variant" in guess.concepts):
             aspects = ["price"]
@@ -138,6 +148,11 @@ class OpeningReader:
         )
         return question if is_another else None
 
+    def _has_a_choice_to_make(self) -> bool:
+        """Whether several products were just shown, so that what the customer says of themselves is to choose by."""
+        dialogue = self.scene.dialogue
+        return len(dialogue.shown) > 1 and dialogue.last_topic in (Topic.ADVICE, Topic.COMPARE)
+
     def _takes_a_request_back(self, guess: Guess, text: str) -> bool:
         is_filed = request_called(self.scene.policy, text) in {case.subject for case in self.scene.open_requests()}
         return is_filed and guess.chance_of(Topic.CANCEL, Topic.WITHDRAW) >= NAMED
@@ -171,6 +186,8 @@ class OpeningReader:
         if task == Topic.WITHDRAW and (scene.asked.offered or scene.asked.unclear):
             return [Drop(words=text)]
         slots = self.slots.opening(task, text)
+        if task == Topic.WITHDRAW and scene.open_requests() and len(terms(text)) > _BARE_WORDS:
+            slots.subject = slots.subject or "any"
         order = scene.order(slots.order_id)
         has_come = order and (order.status == "delivered" or (order.status == "shipped" and slots.arrived))
         if task == Topic.CANCEL and has_come and ("refund" in guess.concepts or "cancel" not in guess.concepts):

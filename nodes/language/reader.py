@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from memory.business.product_text import goods_in
 from memory.business.tickets import Cause
 from memory.customer.facts import Key, NewFact
 from memory.text.embeddings import Embedder
@@ -29,6 +30,7 @@ from nodes.language.references import known_codes, names_of_goods, orders_named
 from nodes.language.requests import several_requests
 from nodes.language.slots import order_ids, read_reason, return_tracking_number
 from nodes.language.statements import asks_own_fact, corrected_facts, facts_to_forget, retractions, stated_facts
+from nodes.language.statements.loose import loosely_stated
 from nodes.language.topics import ACTIONS, CHAT, REQUESTS, Topic
 from nodes.model import TurnModel
 
@@ -40,6 +42,8 @@ _HAZARD_NAMED = 0.2
 _ONLY_CHAT = 0.6
 # For a request that follows a no.
 _INSTEAD = 0.45
+# For a clause that outweighs a surer reading of its whole message.
+_PLAIN_DEMAND = 0.95
 _IDLE = (Topic.SMALL_TALK, Topic.STATEMENT, Topic.WAIT)
 _DESTINATIONS = (Key.ADDRESS, Key.WORK_ADDRESS, Key.PHONE)
 _GIVING_UP = ("drop", "no_refund", "no_exchange", "no_cancel")
@@ -151,6 +155,8 @@ class Reader:
             guess = replace(instead, confidence=1.0) if instead.confidence >= _INSTEAD else guess
         if guess.topic in (Topic.HUMAN, Topic.HAZARD) and guess.chance_of(guess.topic) >= _SURE_OF_STAFF:
             return [self._handoff("person" if guess.topic is Topic.HUMAN else "hazard", text, scene), *remembered]
+        if not facts and (loose := _loose_facts(text, guess, scene)):
+            return [Remember(facts=loose, words=text)]
         commands = local.commands(guess, text)
         is_only_a_fact = facts and all(isinstance(command, Unclear) and not command.is_question for command in commands)
         return [*remembered, *([] if is_only_a_fact else commands)]
@@ -216,7 +222,7 @@ def _outweighs(clause: Guess, whole: Guess, text: str) -> bool:
     if whole.topic is Topic.WITHDRAW or (clause.topic in REQUESTS and is_a_question(phrases_of(text)[-1])):
         return False
     if clause.topic in ACTIONS | REQUESTS and whole.topic not in REQUESTS:
-        return True
+        return clause.confidence >= min(whole.confidence, _PLAIN_DEMAND)
     is_weak = whole.topic in CHAT or (not whole.is_sure and not whole.names_its_topic)
     return is_weak and (clause.topic.intent != whole.topic.intent or whole.topic in REQUESTS)
 
@@ -240,6 +246,15 @@ def _remembered(text: str, scene: Scene) -> list[Remember]:
     facts = stated_facts(text) or (corrected_facts(text, scene.asked.fact_keys) if scene.asked.fact_keys else [])
     held = {fact.label: fact.value for fact in scene.facts}
     return [Remember(facts=[*facts, *retractions(facts, held)], words=text)] if facts else []
+
+
+def _loose_facts(text: str, guess: Guess, scene: Scene) -> list[NewFact]:
+    """A measurement that is only told reads like a question on sizes, until there is a product to ask it of."""
+    is_told = guess.topic is Topic.STATEMENT or (guess.topic is Topic.SIZE and not scene.dialogue.shown)
+    if not is_told or scene.awaiting or asks(text) or (guess.topic is Topic.SIZE and goods_in(text)):
+        return []
+    products = scene.catalogue.products_like(text) if scene.catalogue else []
+    return loosely_stated(text, {product.brand for product in products if product.brand})
 
 
 def _closed_topic(text: str, scene: Scene) -> Topic | None:

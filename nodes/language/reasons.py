@@ -34,13 +34,14 @@ class ReasonReader:
         if matter.topic == Topic.MISSING_ITEM:
             return Grievance(text=text[:LONGEST_REASON], missing=True)
         found = read_reason(text, asked=asked or (matter.topic == Topic.COMPLAINT and order is not None))
+        is_faulty = found is not None and found.faulty
         grievance = Grievance(text=found.text, faulty=found.faulty, spoiled=found.spoiled) if found else None
         if not (grievance and grievance.faulty) and matter.topic in (Topic.REFUND, Topic.EXCHANGE, Topic.MISSING_PART):
             grievance = self._by_its_phrases(text, grievance, matter)
         if grievance is None or order is None:
             return grievance
         if matter.topic in (Topic.REFUND, Topic.MISSING_PART) and (grievance.faulty or grievance.missing):
-            grievance = self._missing_or_faulty(grievance, order)
+            grievance = self._missing_or_faulty(grievance, order, is_faulty=is_faulty)
         grievance.text = re.sub(rf"{re.escape(order.order_id)}[的里中\s]*", "", grievance.text) or grievance.text
         return self.placed(grievance, text, order, scene)
 
@@ -62,12 +63,12 @@ class ReasonReader:
             grievance.lines = [pick.key for pick in match_items("".join(claims), order.lines).picks]
         return grievance
 
-    def _missing_or_faulty(self, grievance: Grievance, order: Order) -> Grievance:
-        """What is missing from an order of one unit is a part of it, so the goods are there and are faulty."""
+    def _missing_or_faulty(self, grievance: Grievance, order: Order, *, is_faulty: bool) -> Grievance:
+        """What is missing from an order of one unit is a part of it, so the goods are there."""
         is_short = grievance.missing or self._chance(grievance.text, Topic.MISSING_ITEM) > _NEVER_CAME
         has_several = sum(line.quantity for line in order.lines) > 1
         is_missing = (is_short and has_several) or self._chance(grievance.text, Topic.NOT_RECEIVED) > _NEVER_CAME
-        return grievance.model_copy(update={"missing": is_missing, "faulty": not is_missing})
+        return grievance.model_copy(update={"missing": is_missing, "faulty": is_faulty and not is_missing})
 
     def _chance(self, reason: str, *topics: Topic) -> float:
         """The embeddings are asked only when the n-grams think it possible."""

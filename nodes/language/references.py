@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from memory.business.product_terms import ends_its_name
+from memory.business.product_text import goods_in
 from memory.business.records import Order
 from memory.text.addresses import city_of
 from memory.text.normalize import HAN, fold
@@ -97,6 +98,9 @@ def _is_about_other_goods(text: str, scene: Scene) -> bool:
     if scene.dialogue.selected_order is not None:
         return False
     opening = next(iter(phrases_of(text)), "")
+    # One whose laptop broke may be writing about their laptop stand.
+    if any(name in fold(line.title) for name in goods_in(opening) for order in scene.orders for line in order.lines):
+        return False
     on_sale = scene.catalogue.products_like(opening) if scene.catalogue and scene.orders else []
     return opens_with_goods(plain(text)) or any(ends_its_name(opening, product) for product in on_sale)
 

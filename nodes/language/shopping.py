@@ -40,7 +40,11 @@ def read_shopping(matter: Matter, text: str, scene: Scene, stated: Sequence[NewF
     sizes = [facts[key].value for key in SIZES if key in facts and goes_by_size]
     if matter.topic != "advice":
         return Shopping(about=about, body=body, sizes=sizes)
-    if not is_new and about == before.about and (refined := _refined(need, text, before, scene)):
+    chooses = scene.dialogue.last_topic == "compare" or has_cue("which_of_them", text)
+    among = scene.dialogue.shown if chooses and not is_new and len(scene.dialogue.shown) > 1 else []
+    if among:
+        return Shopping(about=about, body=body, need=need, among=among, remembered=_in_view_of(need, facts))
+    if not is_new and (refined := _refined(need, text, before if about == before.about else Shopping(), scene)):
         need = refined
     elif about in _GROWN_UPS:
         need = need.model_copy(update={"query": f"{need.query}, {_GROWN_UPS[about]}"})

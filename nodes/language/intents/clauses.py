@@ -62,7 +62,7 @@ def request_in_a_story(text: str, classifier: Classifier, situations: Collection
             continue
         guess = classifier.guess(said if demands else clause.text, situations, embed=not demands)
         if guess.topic in ACTIONS if demands else guess.confidence >= _CLEAR_UNJOINED and guess.topic.intent != "other":
-            return guess
+            return replace(guess, confidence=1.0) if demands else guess
     return None
 
 

@@ -126,8 +126,11 @@ def _is_another_things_fault(text: str) -> bool:
         return False
     broken = [one for one in named_goods(text) if one.end <= faults[0].start()]
     spare = [one for one in named_goods(text) if faults[0].end() < one.start <= needless.end()] or broken[:-1]
-    return bool(broken and spare) and not any(
-        one.closeness(other) for one in broken[-1].kinds for other in spare[-1].kinds
+    # What is not needed may have no name that we know, as in "so I don't need the stand".
+    is_another = not spare and needless[0].isascii()
+    return bool(broken) and (
+        is_another
+        or (bool(spare) and not any(one.closeness(other) for one in broken[-1].kinds for other in spare[-1].kinds))
     )
 
 

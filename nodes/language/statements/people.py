@@ -64,6 +64,11 @@ def person_meant(text: str) -> str | None:
     return next((_who(found) for found in subjects if _who(found) not in _ACQUAINTANCES), None)
 
 
+def is_about_a_stranger(folded: str) -> bool:
+    others = (_who(found) in (STRANGER, *_ACQUAINTANCES) for found in RULES["person"].finditer(folded))
+    return any(others) or RULES["stranger"].search(folded) is not None
+
+
 def as_if_own(folded: str) -> tuple[str | None, str]:
     """The first person whom a question names, and the question as it would be about the customer."""
     found = RULES["person"].search(folded)
