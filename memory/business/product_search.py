@@ -164,9 +164,9 @@ def _search(
 
 
 def _outdoes(one: _Judged, other: _Judged) -> bool:
-    """Whether the one's text bears out all that the other's does, and a whole word of the need besides."""
-    more = [point for point in one.met if point not in other.met and point.role in ("word", "character")]
-    return sum(point.weight for point in more) >= 1 and set(other.met) <= set(one.met)
+    """Whether the one's text bears out all that the other's does, and a word of the need besides."""
+    has_more = any(point not in other.met and point.role in ("word", "character") for point in one.met)
+    return has_more and set(other.met) <= set(one.met)
 
 
 def _is_within(price: Decimal | None, least: Decimal | None, most: Decimal | None) -> bool:

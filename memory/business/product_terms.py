@@ -72,7 +72,7 @@ def kinds_named(said: Sequence[Piece]) -> list[Piece]:
             phrase, describes = [*phrase, piece], True
         elif (
             (piece.role == "with" and phrase)
-            or (before.text, piece.text) == ("for", "my")
+            or (before.text == "for" and _is_an_owner(piece))
             or (before.text in _UNNAMED and piece.text in ("to", "for", "that"))
         ):
             is_closed = True
@@ -85,6 +85,11 @@ def kinds_named(said: Sequence[Piece]) -> list[Piece]:
         elif piece.text == "的" or piece.role == "character":
             describes = piece.text == "的"
     return kinds + phrase
+
+
+def _is_an_owner(piece: Piece) -> bool:
+    """As in "ink for my son's printer", where the printer is not what is wanted."""
+    return piece.role == "filler" and piece.text.endswith("s")
 
 
 def ends_its_name(text: str, product: Product, *, words: int = 2) -> bool:

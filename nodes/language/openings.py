@@ -17,7 +17,7 @@ from nodes.language.cues import has_cue, phrases_of
 from nodes.language.details import request_called, request_named
 from nodes.language.filling import SlotReader
 from nodes.language.intents.classifier import Guess
-from nodes.language.intents.signals import asks, is_a_question
+from nodes.language.intents.signals import asks, is_a_question, supposes
 from nodes.language.needs import read_need
 from nodes.language.references import names_of_goods, orders_named
 from nodes.language.slots import match_items
@@ -29,9 +29,9 @@ from nodes.language.topics import ACTIONS, CHAT, IN_MID_TASK, PARCELS, REQUESTS,
 NAMED, FILED, _ANSWERED, _GUESSED = 0.3, 0.5, 0.45, 0.12
 # A request for staff that is less likely than this gets a second look.
 _PLAINLY = 0.85
-_OPEN_QUESTIONS = {"where", "how", "what", "when"}
 # A "never mind" no longer than this takes back only what was just done.
 _BARE_WORDS = 6
+_SHOPPING = 0.2
 MOST_GUESSES = 3
 _GUESSABLE = ACTIONS | REQUESTS - {Topic.SERVICE_REQUEST} | {Topic.TRACK, Topic.REFUND_PROGRESS}
 _GUESSABLE |= {Topic.PRODUCT, Topic.ADVICE, Topic.SIZE, Topic.POLICY, Topic.COMPLAINT}
@@ -58,6 +58,8 @@ class OpeningReader:
             if guess.is_sure and alone.topic in CHAT and has_cue("correction", text):
                 return [self._unclear(guess, text)]
             guess, topic = alone, alone.topic
+        if self._is_still_shopping(guess):
+            return [self.ask(Topic.ADVICE, text, guess)]
         if self._takes_a_request_back(guess, text):
             return self._starts(Topic.WITHDRAW.value, guess, text)
         if task := self._task_for(guess, text):
@@ -65,11 +67,13 @@ class OpeningReader:
                 return [self.ask(Topic.POLICY, text, guess)]
             if topic in REQUESTS and guess.chance_of(topic) < _PLAINLY and (milder := self._milder(task, guess, text)):
                 return milder
-            return self._starts(task, guess, text) if self._is_likely(guess) else [self._unclear(guess, text)]
+            gives_an_address = task == Topic.CHANGE_ADDRESS and self.slots.opening(task, text).address
+            is_meant = self._is_likely(guess) or (
+                gives_an_address and guess.confidence >= _ANSWERED and not supposes(text)
+            )
+            return self._starts(task, guess, text) if is_meant else [self._unclear(guess, text)]
         if (topic in CHAT or not leads(guess)) and (sibling := self._another_model(guess, text)):
             return [sibling]
-        if topic is Topic.STATEMENT and self._has_a_choice_to_make():
-            return [self.ask(Topic.ADVICE, text, guess)]
         if topic is Topic.ADVICE and self.scene.dialogue.last_topic == Topic.SIZE and not goods_in(text):
             topic = Topic.SIZE if person_meant(text) or has_cue("oneself", text) else topic
         if topic in _REPORTS and guess.chance_of(*_REPORTS, *REQUESTS) >= FILED:
@@ -148,10 +152,14 @@ class OpeningReader:
         )
         return question if is_another else None
 
-    def _has_a_choice_to_make(self) -> bool:
-        """Whether several products were just shown, so that what the customer says of themselves is to choose by."""
+    def _is_still_shopping(self, guess: Guess) -> bool:
+        """After advice, what the customer says of themselves, or what is unclear, is more to choose by."""
         dialogue = self.scene.dialogue
-        return len(dialogue.shown) > 1 and dialogue.last_topic in (Topic.ADVICE, Topic.COMPARE)
+        if not dialogue.shown or dialogue.last_topic not in (Topic.ADVICE, Topic.COMPARE) or dialogue.task:
+            return False
+        if guess.topic is Topic.STATEMENT:
+            return len(dialogue.shown) > 1
+        return not leads(guess) and guess.chance_of(Topic.ADVICE, Topic.PRODUCT, Topic.FOLLOW_UP) >= _SHOPPING
 
     def _takes_a_request_back(self, guess: Guess, text: str) -> bool:
         is_filed = request_called(self.scene.policy, text) in {case.subject for case in self.scene.open_requests()}
@@ -163,7 +171,8 @@ class OpeningReader:
         filed = {case.subject for case in scene.open_requests()}
         if last in filed and last != task and last is not None:
             return self._starts(last, guess, text)
-        if _OPEN_QUESTIONS & self.slots.reasons.classifier.concepts(phrases_of(text)[-1]):
+        *before, closing = phrases_of(text)
+        if before and is_a_question(closing) and self.slots.reasons.classifier.guess(closing).topic not in REQUESTS:
             return [self.ask(Topic.POLICY, text, guess)]
         return [] if asks(text) or task in filed else [self._unclear(guess, text)]
 
@@ -179,7 +188,7 @@ class OpeningReader:
         if guess.topic is Topic.FORGET:
             return guess.names_its_topic
         undoes = guess.topic in (Topic.REFUND, Topic.CANCEL) and guess.chance_of(Topic.REFUND, Topic.CANCEL) >= FILED
-        return guess.is_sure or undoes or (guess.names_its_topic and guess.confidence >= NAMED)
+        return guess.is_sure or undoes or (guess.names_its_topic and _is_ahead(guess))
 
     def _starts(self, task: str, guess: Guess, text: str) -> list[Command]:
         scene = self.scene
@@ -280,3 +289,9 @@ def _is_apart(slots: Slots, task: Matter) -> bool:
     if slots.order_id != task.order_id:
         return slots.order_id is not None
     return bool(slots.picks and task.picks) and set(slots.lines).isdisjoint(task.lines)
+
+
+def _is_ahead(guess: Guess) -> bool:
+    """Whether a task that the message has a word for is clearly likelier than any question."""
+    questions = (chance for topic, chance in guess.chances.items() if topic.intent not in ("other", guess.topic.intent))
+    return guess.confidence >= max(NAMED, 1.5 * max(questions, default=0))

@@ -70,8 +70,9 @@ def gram_model(folder: Path) -> GramModel:
 class MeaningModel:
     def __init__(self, folder: Path, embedder: Embedder) -> None:
         with np.load(meaning_file(folder, embedder)) as arrays:
-            self._by_meaning, self._by_situation = arrays["by_meaning"], arrays["by_situation"]
-            self._weights, self._bias = arrays["weights"], arrays["bias"]
+            self._by_meaning, self._by_situation, self._weights, self._bias = (
+                arrays[name].astype(np.float32) for name in ("by_meaning", "by_situation", "weights", "bias")
+            )
 
     def scores(self, vector: NDArray[np.float32], situations: Collection[str]) -> Scores:
         """The log of each topic's chance. An example has one situation, so several are asked about in turn."""

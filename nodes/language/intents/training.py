@@ -26,7 +26,7 @@ _CONCEPT_EMPHASIS = 1.3
 _SITUATION_EMPHASIS = 0.8
 _COMMON_CHARACTERS = range(0x4E00, 0x9FA6)
 _BIAS_INPUT = 0.3  # a small constant input, so that the bias learns no faster than a feature
-_HIDDEN, _EPOCHS, _BATCH, _WARM_UP = 512, 14, 256, 30
+_NETWORKS, _HIDDEN, _EPOCHS, _BATCH, _WARM_UP = 4, 384, 16, 256, 30
 _RATE, _DECAY, _DROPPED, _SITUATION_INPUT = 4e-3, 0.1, 0.2, 5.0
 
 
@@ -76,11 +76,22 @@ def fit_grams() -> Arrays:
 
 
 def fit_meaning(vectors: NDArray[np.float32], labels: NDArray[np.int64], situations: NDArray[np.int64]) -> Arrays:
+    """Several networks as one, whose scores are their mean, so that little hangs on one's random start."""
+    networks = [_fit_network(vectors, labels, situations, seed) for seed in range(_NETWORKS)]
+    joined = {name: np.hstack([network[name] for network in networks]) for name in ("by_meaning", "by_situation")}
+    joined["weights"] = np.vstack([network["weights"] for network in networks]) / _NETWORKS
+    joined["bias"] = np.mean([network["bias"] for network in networks], axis=0)
+    return {name: array.astype(np.float16) for name, array in joined.items()}
+
+
+def _fit_network(
+    vectors: NDArray[np.float32], labels: NDArray[np.int64], situations: NDArray[np.int64], seed: int
+) -> Arrays:
     """A network with one hidden layer, over an example's embedding and its situation, whose numbers start at 1.
 
     It is fitted by AdamW, with some of the inputs dropped at each step.
     """
-    chance, mean, spread = np.random.default_rng(0), vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
+    chance, mean, spread = np.random.default_rng(seed), vectors.mean(axis=0), vectors.std(axis=0) + 1e-6
     marks = _SITUATION_INPUT * np.eye(len(SITUATIONS) + 1, dtype=np.float32)
     inputs = np.c_[(vectors - mean) / spread, marks[situations]]
     targets = np.eye(len(Topic), dtype=np.float32)[labels]
