@@ -39,7 +39,7 @@ def is_named_by(text: str, product: Product) -> bool:
 def named_by_a_word(text: str, products: Sequence[Product]) -> list[Product]:
     """The products with a word of the text in their title that hardly any of the others have, such as "Ridgeline"."""
     titles = {one.family: terms_of(Product(sku="-", title=one.title)) for one in products}
-    words = [point for point in _points(text) if point.role == "word"]
+    words = [point for point in _points(text) if point.role in ("word", "model")]
     holders = ({family for family, terms in titles.items() if word.is_in_name(terms)} for word in words)
     families = set().union(*(holding for holding in holders if len(holding) <= 2))
     return [product for product in products if product.family in families]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from memory.business.knowledge import Found, find_answers, search_knowledge
 from memory.text.masking import redact
+from memory.text.terms import content_terms, terms
 from nodes.answers.kinds import AnswerKind, Excerpt
 from nodes.dialogue.records import Matter
 from nodes.reply import Source
@@ -19,11 +20,22 @@ def policy(turn: Turn, question: Matter) -> None:
         turn.say("unknown.beyond_the_rule")
     elif quote_documents(turn, question.text):
         turn.dialogue.rule_asked = question.text[:LONGEST_QUESTION]
-    else:
+    elif not _is_in_the_last_rule(turn, question):
         admit_not_knowing(turn, question)
     # After "can the lamp go back?", "return it" means the lamp.
     if (order := turn.books.order(question.order_id)) and not turn.dialogue.task:
         turn.select(order, question.lines)
+
+
+def _is_in_the_last_rule(turn: Turn, question: Matter) -> bool:
+    """Quote the rule that was just given if it has every word of the question, as it may of "and Hawaii?"."""
+    before, services = turn.scene.dialogue, turn.services
+    if before.last_topic != "policy" or not before.rule_asked or not (asked := set(content_terms(question.text))):
+        return False
+    found = find_answers(services.database, services.embedder, before.rule_asked, turn.voice.language)
+    for passage in (found := [passage for passage in found if asked <= set(terms(passage.text))]):
+        quote(turn, passage)
+    return bool(found)
 
 
 def quote_documents(turn: Turn, question: str, *, products: Sequence[str] = ()) -> bool:

@@ -161,7 +161,7 @@ class SlotReader:
         """The order whose address the text says to use, and the text without those words."""
         # "The same address" is also how people say that it should stay.
         is_about_an_address = {"address", "no_address", "place"} & self.reasons.classifier.concepts(text)
-        if read_destination(text, asked=False) or not is_about_an_address:
+        if read_destination(text, asked=False) or not (is_about_an_address or has_cue("likewise", text)):
             return None, text
         for lead in reversed(list(CUES["going_to"].finditer(text.lower()))):
             tail = text[lead.end() :]

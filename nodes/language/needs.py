@@ -14,6 +14,7 @@ _LEEWAY = 0.2  # What "around" allows on either side of a price.
 _CHILD_YEARS, _BABY_YEARS = 13, 2
 
 _BUDGET = re.compile(r"(?:预算|价[位格钱]|budget|spend|pay|price)[^\d,;。]{0,10}$")
+_NEGATED = re.compile(r"(?:n'?t|\bnot|\bnever|不想|不能|别)[^,;.!?。]{0,24}$")
 _ROUGHLY = re.compile(r"(?:around|about|roughly|大[概约]|~) ?$|^ ?(?:左右|上下|多|ish\b|or so)")
 _SORTS = {
     "cheapest": re.compile(r"cheapest|least expensive|lowest price|最便宜|(?:哪.|个)便宜|最低价|价格?最低|最实惠"),
@@ -27,10 +28,10 @@ _RULED_OUT = re.compile(
     rf"(?:(?<!要)不要|不想要|别要|不喜欢|不能[有含吃穿用]|(?<![含带])不[含带]|不吃|(?<!有)没有|除了)"
     rf"[有含带]?(?! ){_THING}(?:以?外)?{_END}"
     rf"|对{_THING}过敏|{_WHOLE_CLAUSE}"
-    r"(?:过敏|的?就?(?:(?<!要)不要了?|不行|除外|不考虑|[用吃穿受]不了|不能[用吃穿])(?![^ ,;.!?。]))"
+    r"(?:过敏|的?就?(?:(?<!要)不要了?|不行|除外|不考虑|算了|免了|[用吃穿受]不了|不能[用吃穿])(?![^ ,;.!?。]))"
     r"|无(?![线论所人印绳缝痕])([糖盐]|[\u3400-\u9fff]{2})"
     r"|\b(?:no(?! idea)|not(?! sure| too)|nothing|without|except|other than|anything but|allergic to|free (?:of|from)"
-    rf"|(?:do(?:es)?n'?t|do not|can'?t|cannot) (?:want|like|have|contain|eat|wear)|isn'?t) {_THING}{_END}"
+    rf"|(?:do(?:es)?n'?t|do not|can'?t|cannot) (?:want|like|have|contain|eat|wear)|isn'?t) (?!to ){_THING}{_END}"
     r"|\bnon[- ](?!stick|slip)([a-z]+)"
     r"|\b([a-z]{3,20})(?:[- ]free(?! ship| deliver| return)| allerg(?:y|ies))\b"
 )
@@ -118,7 +119,9 @@ def _prices(folded: str, amount: Quantity) -> tuple[Decimal | None, Decimal | No
     if amount.unit != "money" and (amount.unit or not is_hinted):
         return None
     low, high = amount.low, amount.high
-    if low == high:
+    if high == math.inf and _NEGATED.search(folded, 0, amount.start):
+        low, high = 0, low
+    elif low == high:
         low, high = (low * (1 - _LEEWAY), high * (1 + _LEEWAY)) if is_rough else (0, high)
     if _BUDGET.search(before) and is_rough:
         low = 0

@@ -20,7 +20,7 @@ from nodes.language.intents.classifier import Guess
 from nodes.language.intents.signals import asks, is_a_question, supposes
 from nodes.language.needs import read_need
 from nodes.language.references import names_of_goods, orders_named
-from nodes.language.slots import match_items
+from nodes.language.slots import match_items, read_reason
 from nodes.language.statements import person_meant
 from nodes.language.topics import ACTIONS, CHAT, IN_MID_TASK, PARCELS, REQUESTS, Topic
 
@@ -58,7 +58,7 @@ class OpeningReader:
             if guess.is_sure and alone.topic in CHAT and has_cue("correction", text):
                 return [self._unclear(guess, text)]
             guess, topic = alone, alone.topic
-        if self._is_still_shopping(guess):
+        if self._is_still_shopping(guess) or self._has_nothing_to_change(guess, text):
             return [self.ask(Topic.ADVICE, text, guess)]
         if self._takes_a_request_back(guess, text):
             return self._starts(Topic.WITHDRAW.value, guess, text)
@@ -160,6 +160,13 @@ class OpeningReader:
         if guess.topic is Topic.STATEMENT:
             return len(dialogue.shown) > 1
         return not leads(guess) and guess.chance_of(Topic.ADVICE, Topic.PRODUCT, Topic.FOLLOW_UP) >= _SHOPPING
+
+    def _has_nothing_to_change(self, guess: Guess, text: str) -> bool:
+        """One with no orders who wants "a new pillow" is shopping, unless they speak of an order or a fault."""
+        if self.scene.orders or self.scene.catalogue is None or guess.topic not in (Topic.EXCHANGE, Topic.COMPLAINT):
+            return False
+        is_about_a_purchase = guess.concepts & {"exchange", "order", "bought", "fault", "misfit", "anger", "complain"}
+        return not is_about_a_purchase and not read_reason(text) and bool(self.slots.opening(Topic.PRODUCT, text).skus)
 
     def _takes_a_request_back(self, guess: Guess, text: str) -> bool:
         is_filed = request_called(self.scene.policy, text) in {case.subject for case in self.scene.open_requests()}

@@ -155,6 +155,8 @@ class Reader:
             guess = replace(instead, confidence=1.0) if instead.confidence >= _INSTEAD else guess
         if guess.topic in (Topic.HUMAN, Topic.HAZARD) and guess.chance_of(guess.topic) >= _SURE_OF_STAFF:
             return [self._handoff("person" if guess.topic is Topic.HUMAN else "hazard", text, scene), *remembered]
+        if guess.topic is Topic.SIZE and _only_tells_sizes(text, facts, scene):
+            return [*remembered]
         if not facts and (loose := _loose_facts(text, guess, scene)):
             return [Remember(facts=loose, words=text)]
         commands = local.commands(guess, text)
@@ -246,6 +248,13 @@ def _remembered(text: str, scene: Scene) -> list[Remember]:
     facts = stated_facts(text) or (corrected_facts(text, scene.asked.fact_keys) if scene.asked.fact_keys else [])
     held = {fact.label: fact.value for fact in scene.facts}
     return [Remember(facts=[*facts, *retractions(facts, held)], words=text)] if facts else []
+
+
+def _only_tells_sizes(text: str, facts: list[NewFact], scene: Scene) -> bool:
+    """Whether the message states sizes, with no goods named or in sight to ask them of."""
+    stated = fold(" ".join(fact.evidence for fact in facts))
+    is_asked = asks(text) or scene.awaiting or scene.dialogue.shown
+    return bool(facts) and not is_asked and all(name in stated for name in goods_in(text))
 
 
 def _loose_facts(text: str, guess: Guess, scene: Scene) -> list[NewFact]:

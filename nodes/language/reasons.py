@@ -13,9 +13,13 @@ from nodes.language.faults import FaultJudge
 from nodes.language.intents.classifier import Classifier
 from nodes.language.intents.signals import asks
 from nodes.language.slots import match_items, read_reason, rules_out_fault
+from nodes.language.slots.goods import named_goods
+from nodes.language.slots.words import plain
 from nodes.language.topics import Topic
 
 MOST_PHRASES = 6
+_MINE = ("my ", "我的", "我")
+_CONSEQUENCE = re.compile(r" so |所以|用不[上着到]")
 _EXPLAINING = (Topic.COMPLAINT, Topic.FOLLOW_UP, Topic.STATEMENT, Topic.SMALL_TALK)
 # Goods that never came are refunded with nothing sent back, so that reading must be likely.
 _POSSIBLE, _NEVER_CAME = 0.25, 0.7
@@ -59,6 +63,8 @@ class ReasonReader:
             if said := next((one for one in (grievance.text, unknown) if one and self.judge.sounds_faulty(one)), None):
                 grievance = grievance.model_copy(update={"text": said, "faulty": True})
                 claims = list(filter(self.judge.sounds_faulty, clauses_of(said)))
+        if grievance.faulty and _is_of_their_own_goods(text, order):
+            return grievance.model_copy(update={"faulty": False, "spoiled": False})
         if grievance.faulty and len(order.lines) > 1:
             grievance.lines = [pick.key for pick in match_items("".join(claims), order.lines).picks]
         return grievance
@@ -86,6 +92,21 @@ class ReasonReader:
             if known is None and is_why and matter.topic != Topic.MISSING_PART and read_reason(phrase, asked=True):
                 known = Grievance(text=phrase[:LONGEST_REASON])
         return known
+
+
+def _is_of_their_own_goods(text: str, order: Order) -> bool:
+    """Whether the only fault is in "my laptop", which is not in the order, and is told apart from what is."""
+    said = plain(text)
+    own = next((goods for goods in named_goods(said) if said[: goods.start].endswith(_MINE)), None)
+    if own is None or not (rest := _CONSEQUENCE.search(said, own.end)):
+        return False
+    remainder = read_reason(said[: own.start] + said[rest.start() :])
+    told_apart = not match_items(said[own.start : rest.start()], order.lines).picks
+    return (
+        told_apart
+        and not has_cue("involves_the_goods", said[own.end : rest.start()])
+        and not (remainder and remainder.faulty)
+    )
 
 
 def _needs_a_fault(order: Order, scene: Scene) -> bool:

@@ -107,6 +107,8 @@ def case_text(voice: Voice, policy: Policy, case: Case) -> str:
     day = (voice.moment if case.kind == "promise" else voice.day)(case.due_at) if case.due_at else ""
     if case.subject == "restock" and case.stage == "settled" and "in_stock" in case.details:
         said = voice("restock.back", title=case.details.get("title") or case.details["sku"])
+    elif case.is_open and "sku" in case.details:
+        said = voice("restock.waiting", title=case.details.get("title") or case.details["sku"])
     elif case.kind == "request":
         said = request_text(voice, policy, case, f"request.{case.stage}")
     else:

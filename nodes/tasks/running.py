@@ -117,7 +117,7 @@ def _file(turn: Turn, task: Matter, step: File) -> None:
             updated_at=turn.now,
         )
         turn.writes.append(lambda conn: open_case(conn, case))
-    if task.topic == "restock":
+    if "sku" in step.details:
         turn.say("request.restock", name=step.details["title"])
     else:
         said = request_text(voice, policy, case, "request.amended" if filed else "request.filed")

@@ -211,7 +211,9 @@ def _names(text: str, echoes: dict[str, list[Echo]]) -> list[_Name]:
     in_goods: set[int] = set()
     for goods in named_goods(text):
         in_goods.update(() if goods.guessed else range(goods.start, goods.end))
-        if closeness := {title: fit for title in echoes if (fit := read_title(title).closeness(goods))}:
+        name = text[goods.start : goods.end]
+        fits = {title: read_title(title).closeness(goods) or int(read_title(title).ends_like(name)) for title in echoes}
+        if closeness := {title: fit for title, fit in fits.items() if fit}:
             names.append(_Name(goods.start, goods.end, closeness))
     for title, found in echoes.items():
         names += [
@@ -231,9 +233,19 @@ def _descriptions(text: str, echoes: dict[str, list[Echo]]) -> list[_Name]:
         for echo in found
         if not text[echo.start : echo.end].isdigit()
         and goods.isdisjoint(range(echo.start, echo.end))
-        and (echo.words >= 4 or _POINTED.after(text, echo.end) or stands_alone(text, echo.start, echo.end))
+        and (
+            echo.words >= 4
+            or _is_definite(text, echo)
+            or _POINTED.after(text, echo.end)
+            or stands_alone(text, echo.start, echo.end)
+        )
     ]
     return _merged(text, names)
+
+
+def _is_definite(text: str, echo: Echo) -> bool:
+    """As in "the duffel", for a duffel bag."""
+    return echo.end - echo.start > 5 and text.endswith(("the ", "my "), 0, echo.start)
 
 
 def _merged(text: str, names: list[_Name]) -> list[_Name]:

@@ -15,6 +15,7 @@ from nodes.language.slots.words import is_han, plain, plural, respell, sound, sp
 _PUFFERY = Cue("mentions", "puffery")
 _ACCESSORY = Cue("mentions", "title_aside")
 _BILINGUAL = re.compile(r"(.*[\u3400-\u9fff][a-z0-9]*) ([ -~]+)")
+_ANY_THING = "机器仪具品件物套盒包架"
 _SHORTEST_ABBREVIATION = 3
 _STUFFED = 12  # words; a longer title lists every name that the product goes by
 
@@ -35,10 +36,16 @@ class Title:
     keys: frozenset[str]
     head_keys: frozenset[str]  # the words that name a thing which the list of goods does not know
     spelling: str = ""  # a Chinese title up to the end of its name, which customers shorten
+    unknown: str = ""  # the title, if the list of goods has no name in it
 
     def closeness(self, goods: Goods) -> int:
         fit = max((named.closeness(kind) for named in goods.kinds for kind in self.kinds), default=0)
         return fit or int(any(named.closeness(kind) == 2 for named in goods.kinds for kind in self.side_kinds))
+
+    def ends_like(self, name: str) -> bool:
+        """Whether a thing of no known kind ends in the name's last character, as 循环扇 does in that of 风扇."""
+        last = name.removesuffix("子")[-1:]
+        return not self.kinds and is_han(last) and last not in _ANY_THING and self.unknown.endswith(last)
 
     def echoes(self, text: str) -> list[Echo]:
         places = _keys_of(text)
@@ -75,7 +82,9 @@ def _read_in_one_language(text: str) -> Title:
     keys = _title_keys(text)
     if not goods:
         words = split_words(core)
-        return Title(frozenset(), frozenset(), keys, _title_keys(core[_head_start(core) :]) if words else keys)
+        return Title(
+            frozenset(), frozenset(), keys, _title_keys(core[_head_start(core) :]) if words else keys, unknown=core
+        )
     head_keys = _title_keys(core[goods[-1].end :])
     if len(split_words(core)) <= _STUFFED:
         if goods[-1].end - goods[-1].start == 1:  # a 奶锅 or a 锅铲 is called that, and not just 锅

@@ -40,6 +40,8 @@ def shown(reply):
         ("I'm looking for a sweater, no wool", ["COTTON"]),
         ("推荐一件毛衣，不要羊毛的", ["COTTON"]),
         ("can you recommend a drone?", []),
+        ("suggest a toaster, I don't want to spend more than $30", ["T2"]),
+        ("toasters under $30?", ["T2"]),
     ],
 )
 def test_only_what_suits_and_is_in_stock_is_offered(customer, words, products):
@@ -100,3 +102,12 @@ def test_an_earlier_complaint_is_recalled_with_its_date_and_is_todays_reason(cus
     answer = customer.comes_back().say("what did I complain about last time?").answer
     assert ("leaks at the seams" in answer, day in answer) == (True, True)
     assert "leaks" in customer.say("I'd like a refund for the tent").pending_action["reason"]
+
+
+def test_a_short_first_message_is_answered_in_its_language(customer):
+    assert "would suit" in customer.say("toasters under $30?").answer
+
+
+def test_a_brand_in_words_that_the_grammar_lacks_is_kept(customer):
+    customer.say("honestly Brisk has my trust, always has")
+    assert customer.facts["brand"] == "Brisk"

@@ -2,6 +2,8 @@
 
 import pytest
 
+from memory.errors import BadSetting
+
 
 def requests(customer):
     return [(case.subject, case.stage) for case in customer.cases if case.kind == "request"]
@@ -111,3 +113,26 @@ def test_after_words_that_were_not_understood_a_bare_ok_is_no_yes(customer):
     customer.has("PAN-1")
     customer.say("炒锅退货，不喜欢", "qwfp zxcv arst", "ok")
     assert customer.outcomes == []
+
+
+@pytest.mark.parametrize(
+    ("words", "allowed"),
+    [
+        ("my bicycle broke so I have no more trips planned, please refund the tent", False),
+        ("the tent broke so I have no more trips planned, please refund it", True),
+    ],
+)
+def test_only_a_fault_of_the_goods_widens_the_window(customer, words, allowed):
+    customer.has("TENT-1", days_ago=10)
+    assert (customer.say(words).pending_action is not None) is allowed
+
+
+def test_what_did_come_is_not_refunded_with_what_is_missing(customer):
+    customer.has("TENT-1", "BOOTS-8")
+    proposal = customer.say("only the tent was in the box, no boots. please refund that part").pending_action
+    assert ([item["sku"] for item in proposal["items"]], proposal["amount"]) == (["BOOTS-8"], "95.00")
+
+
+def test_a_shops_request_cannot_take_a_built_in_tasks_name(open_shop):
+    with pytest.raises(BadSetting, match=r"requests\.withdraw"):
+        open_shop('[requests.withdraw]\nname = { en = "cash withdrawal" }')
