@@ -96,6 +96,8 @@ class Unclear(_Command):
     guesses: list[str] = []
     slots: Slots = Slots()
     is_question: bool = False
+    # It seems to correct the matter in hand, but not in a way that could be read.
+    corrects: bool = False
 
 
 Command = Annotated[

@@ -277,7 +277,9 @@ class _Decision:
             and (scene.proposal or not scene.asked.in_passing)
         ):
             # What was not understood may have been a no, so after it a bare "ok" is not enough.
-            self.plan.notes += ["task.not_a_yes"] if scene.proposal else []
+            self.plan.notes += (
+                ["task.change_unclear" if command.corrects else "task.not_a_yes"] if scene.proposal else []
+            )
             self.plan.reminds = scene.proposal is not None
             self._stall(matter, counts=True)
             return

@@ -73,7 +73,11 @@ class LocalReader(OpeningReader):
             or (topic is Topic.RESUME and not is_parked)
         ):
             return [Fill(words=text)] if not is_parked or self._is_likely(guess) else None
-        return [Unclear(words=text)] if topic is Topic.FOLLOW_UP and not is_parked and not asks(text) else None
+        if is_parked or asks(text):
+            return None
+        if (named := orders_named(text, self.scene, held)).by == "id" and named.orders[0].order_id == held.order_id:
+            return [Fill(words=text)]
+        return [Unclear(corrects=has_cue("correction", text), words=text)] if topic is Topic.FOLLOW_UP else None
 
     def _changes_the_subject(self, held: Matter, guess: Guess, text: str) -> bool:
         topic = guess.topic

@@ -177,7 +177,7 @@ def test_the_same_request_and_reason_can_be_had_for_another_item(customer, order
 def test_a_correction_that_is_not_understood_says_that_nothing_changed(customer, orders):
     proposal = customer.say("炒锅退货，买重复了").pending_action
     reply = customer.say("应该是上面写的内个")
-    assert (reply.pending_action, "没有任何改动" in reply.answer) == (proposal, True)
+    assert (reply.pending_action, "原来的" in reply.answer) == (proposal, True)
 
 
 def test_a_request_after_sarcasm_is_no_pleasantry(customer):
@@ -195,3 +195,9 @@ def test_looking_for_an_order_proposes_nothing(customer):
     fan = customer.has("FAN-白色", status="paid")
     reply = customer.say("单号我忘了，帮我找一下风扇那单")
     assert (reply.selected_order, reply.pending_action) == (fan, None)
+
+
+def test_the_id_of_the_order_in_hand_is_no_question_about_its_parcel(customer):
+    pan = customer.has("PAN-1")
+    reply = customer.say("我要退炒锅", f"订单号是 {pan}")
+    assert (reply.intent, reply.awaiting, "快递单号" in reply.answer) == ("refund", "reason", False)
