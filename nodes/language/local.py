@@ -91,7 +91,8 @@ class LocalReader(OpeningReader):
             is_parked = held is self.scene.dialogue.parked
             if is_parked and topic != held.topic and topic in ACTIONS:
                 return True
-            is_its_own = has_cue("also", text) or has_cue("first_of_all", text) or is_parked or topic != held.topic
+            is_added = self.agrees or has_cue("also", text) or has_cue("first_of_all", text)
+            is_its_own = is_added or is_parked or topic != held.topic
             return is_its_own and not has_cue("correction", text) and self._names_other_goods(held, text, is_parked)
         if topic in ACTIONS | REQUESTS | {Topic.FORGET}:
             # "Cancel it" in answer to a proposal is a no, and no new request.

@@ -48,6 +48,8 @@ class OpeningReader:
     slots: SlotReader
     # The message opens with a no to what awaits a yes.
     declines: bool = False
+    # It opens with a yes, so what follows adds to the matter in hand and does not take its place.
+    agrees: bool = False
 
     def opening(self, guess: Guess, text: str) -> list[Command]:
         topic, follows_up = guess.topic, guess.topic is Topic.FOLLOW_UP
@@ -219,8 +221,9 @@ class OpeningReader:
         if scene.dialogue.task and not self.declines:
             # A request about other goods leaves a proposal that is only waiting for its yes to be taken up again.
             is_apart = scene.proposal and not has_cue("correction", text) and _is_apart(slots, scene.dialogue.task)
-            goes_first = has_cue("first_of_all", text) or (is_apart and not has_cue("also", text))
-            when = "first" if goes_first else "after" if has_cue("also", text) else "now"
+            is_added = self.agrees or has_cue("also", text)
+            goes_first = has_cue("first_of_all", text) or (is_apart and not is_added)
+            when = "first" if goes_first else "after" if is_added else "now"
         each = [self.slots.opening(task, text, order_id=order_id) for order_id in self._orders_listed(task, text)]
         for pick in (pick for one in each for pick in one.picks):
             # In "the mat and the coat, send both back", the two are the goods and not units of each.

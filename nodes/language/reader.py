@@ -133,10 +133,11 @@ class Reader:
         reason = slots.reason if cause != "person" or len(phrases_of(text)) > 1 else None
         return Handoff(cause=cause, slots=slots.model_copy(update={"reason": reason, "not_found": None}), words=text)
 
-    def _local(self, text: str, scene: Scene, verdict: Verdict, causes: Causes) -> list[Command]:
+    def _local(self, text: str, scene: Scene, verdict: Verdict, causes: Causes, agrees: bool = False) -> list[Command]:
         remembered = _remembered(text, scene)
         facts = [fact for command in remembered for fact in command.facts]
-        local = LocalReader(scene, SlotReader(scene, self._reasons, facts), declines=verdict.consent == "no")
+        slots = SlotReader(scene, self._reasons, facts)
+        local = LocalReader(scene, slots, declines=verdict.consent == "no", agrees=agrees)
         if verdict.consent == "yes":
             return self._after_a_yes(verdict.rest, scene, causes)
         if topic := _closed_topic(text, scene):
@@ -165,7 +166,7 @@ class Reader:
 
     def _after_a_yes(self, rest: str, scene: Scene, causes: Causes) -> list[Command]:
         """A yes that goes on is no consent. What it goes on to say is dealt with, and the question is put again."""
-        commands = self._local(rest, scene, Verdict("unclear", rest), causes)
+        commands = self._local(rest, scene, Verdict("unclear", rest), causes, agrees=True)
         held = scene.dialogue.task
         if held is None and (offered := scene.asked.offered) and not any(isinstance(c, Start) for c in commands):
             # An offer changes no order, so it may be taken with more words.

@@ -201,3 +201,9 @@ def test_the_id_of_the_order_in_hand_is_no_question_about_its_parcel(customer):
     pan = customer.has("PAN-1")
     reply = customer.say("我要退炒锅", f"订单号是 {pan}")
     assert (reply.intent, reply.awaiting, "快递单号" in reply.answer) == ("refund", "reason", False)
+
+
+@pytest.mark.parametrize("words", ["好的，另外风扇我要退掉，太吵", "确认。把风扇退了，太吵"])
+def test_a_yes_that_goes_on_to_other_goods_loses_neither_request(customer, orders, words):
+    assert customer.say("炒锅退货，买重复了", words).pending_action["order_id"] == orders[0]
+    assert customer.say("确认").pending_action["order_id"] == orders[1]
