@@ -31,6 +31,7 @@ from nodes.language.requests import several_requests
 from nodes.language.slots import order_ids, read_reason, return_tracking_number
 from nodes.language.statements import asks_own_fact, corrected_facts, facts_to_forget, retractions, stated_facts
 from nodes.language.statements.loose import loosely_stated
+from nodes.language.statements.sizes import SIZES
 from nodes.language.topics import ACTIONS, CHAT, REQUESTS, Topic
 from nodes.model import TurnModel
 
@@ -253,7 +254,8 @@ def _remembered(text: str, scene: Scene) -> list[Remember]:
 
 def _only_tells_sizes(text: str, facts: list[NewFact], scene: Scene) -> bool:
     """Whether the message states sizes, with no goods named or in sight to ask them of."""
-    stated = fold(" ".join(fact.evidence for fact in facts))
+    # "In shoes I take 38" names goods only to say which size it is. Beside a measurement, they are what is asked of.
+    stated = fold(" ".join(fact.evidence for fact in facts if fact.key in SIZES))
     is_asked = asks(text) or scene.awaiting or scene.dialogue.shown
     return bool(facts) and not is_asked and all(name in stated for name in goods_in(text))
 

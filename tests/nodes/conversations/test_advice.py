@@ -69,6 +69,11 @@ def test_a_size_comes_from_the_chart(customer, height, sku, words):
     assert (shown(reply), words in reply.answer) == ([sku], True)
 
 
+def test_a_measurement_beside_goods_asks_for_their_size_without_a_question_mark(customer):
+    reply = customer.say("Highland sweater size, I'm 170cm tall")
+    assert len(shown(reply)) == 1
+
+
 def test_with_no_chart_there_is_no_guess(customer):
     reply = customer.say("I'm 170cm and 60kg, what size apron should I get?")
     assert (shown(reply), "no size chart" in reply.answer) == ([], True)
