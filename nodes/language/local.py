@@ -46,7 +46,7 @@ class LocalReader(OpeningReader):
         if self._changes_the_subject(held, guess, text):
             return None
         # Dropping a proposal by mistake costs less than keeping one that was called off.
-        is_clear = leads(guess) if self.scene.proposal else guess.is_sure
+        is_clear = leads(guess) if self.scene.proposal and not self.agrees else guess.is_sure
         restates = topic == held.topic and guess.confidence == 1
         calls_off = (self.declines and not restates) or (is_clear and topic is Topic.WITHDRAW and held.topic != topic)
         awaiting = self.scene.awaiting

@@ -86,7 +86,11 @@ class Reader:
             if proposed and (commands := grounded(proposed, text, scene)):
                 # A plain statement is kept even if the model attended only to the request beside it.
                 stated = [] if any(isinstance(one, Remember) for one in commands) else _remembered(text, scene)
+                commands = _put_after(commands) if verdict.consent == "yes" else commands
                 return Reading(by="model", commands=[*stated, *commands])
+            if proposed and not proposed.commands and scene.proposal and _holds_a_yes(text, scene):
+                # It found nothing but a yes, which it may not give. That is no failure for the local reader to mend.
+                return Reading(by="model", commands=[Unclear(words=text)])
         own = OwnTaskReader(
             scene, self._embedder, lambda part: self._local(part, scene, Verdict("unclear", part), causes)
         )
@@ -175,12 +179,7 @@ class Reader:
                 command for command in commands if isinstance(command, Ask) and is_a_question(rest)
             ]
             return questions or [Start(task=offered.topic, words=f"{offered.text}\n{rest}")]
-        return [
-            command.model_copy(update={"when": "after"})
-            if isinstance(command, Start) and command.when == "now"
-            else command
-            for command in commands
-        ]
+        return _put_after(commands)
 
     def _only_tells_a_fault(self, text: str) -> bool:
         """A fault with no word for giving up is the reason that was asked for, however hopeless it sounds."""
@@ -219,6 +218,20 @@ class Reader:
         if asked and asked.topic not in excluded and _outweighs(asked, guess, text):
             return replace(asked, confidence=max(asked.confidence, guess.confidence), concepts=guess.concepts)
         return guess
+
+
+def _holds_a_yes(text: str, scene: Scene) -> bool:
+    return any(read_verdict(phrase, scene).consent == "yes" for phrase in phrases_of(text))
+
+
+def _put_after(commands: list[Command]) -> list[Command]:
+    """What is asked for after a yes waits its turn, and does not take the place of what the yes was for."""
+    return [
+        command.model_copy(update={"when": "after"})
+        if isinstance(command, Start) and command.when == "now"
+        else command
+        for command in commands
+    ]
 
 
 def _outweighs(clause: Guess, whole: Guess, text: str) -> bool:

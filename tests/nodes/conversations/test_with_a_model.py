@@ -159,3 +159,17 @@ def test_a_total_that_code_worked_out_may_be_told(customer, scripted_model):
     kept = reads({"do": "ask", "name": "order_details"})
     scripted_model.script(start("refund", reason="太沉", items=[{"line": 1}]), kept, "留下的一共是 ¥90.00。[1]")
     assert customer.say("锅太沉", "确认", "剩下那些一共花了多少").answer == "留下的一共是 ¥90.00。"
+
+
+def test_a_yes_in_which_the_model_finds_nothing_else_keeps_the_proposal_as_it_is(customer, scripted_model):
+    order = customer.has("PAN-1")
+    scripted_model.script(start("refund", order=order, reason="too heavy"), reads())
+    proposal = customer.say("refund the pan, too heavy").pending_action
+    assert customer.say("Yes! I have no use for it any more, forget the whole thing").pending_action == proposal
+
+
+def test_a_request_that_the_model_finds_after_a_yes_waits_its_turn(customer, scripted_model):
+    pan, fan = customer.has("PAN-1", status="paid"), customer.has("FAN-白色", status="paid")
+    scripted_model.script(start("cancel", order=pan), start("cancel", order=fan))
+    assert customer.say("炒锅那单取消", "确认。风扇那单也取消").pending_action["order_id"] == pan
+    assert customer.say("确认").pending_action["order_id"] == fan
