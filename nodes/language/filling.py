@@ -23,6 +23,9 @@ from nodes.language.references import going_to_city, known_codes, orders_named, 
 from nodes.language.shopping import read_shopping
 from nodes.language.statements import address_reference, asked_facts, facts_to_forget, means_work_address
 
+# Each is read with all that follows it, so without a limit a long message would take quadratic time.
+_MOST_LEADS = 6
+
 
 @dataclass(frozen=True)
 class SlotReader:
@@ -163,7 +166,7 @@ class SlotReader:
         is_about_an_address = {"address", "no_address", "place"} & self.reasons.classifier.concepts(text)
         if read_destination(text, asked=False) or not (is_about_an_address or has_cue("likewise", text)):
             return None, text
-        for lead in reversed(list(CUES["going_to"].finditer(text.lower()))):
+        for lead in reversed(list(CUES["going_to"].finditer(text.lower()))[-_MOST_LEADS:]):
             tail = text[lead.end() :]
             if has_cue("already_going", text[: lead.end()]):
                 break
