@@ -58,7 +58,8 @@ def _clause_grams(text: str) -> frozenset[str]:
 
 def likeness(vectors: Vectors, examples: Vectors) -> Vectors:
     """1 for an example (a column) that means the same as a text (a row), falling quickly towards 0."""
-    return np.asarray(np.exp(_NEIGHBOURHOOD * (vectors @ examples.T - 1)))
+    # With `@`, a product of this size wakes BLAS's threads, which then spin for longer than a turn takes.
+    return np.asarray(np.exp(_NEIGHBOURHOOD * (np.einsum("...d,ed->...e", vectors, examples) - 1)))
 
 
 def chances(odds: Scores) -> Scores:

@@ -77,7 +77,9 @@ class MeaningModel:
     def scores(self, vector: NDArray[np.float32], situations: Collection[str]) -> Scores:
         """The log of each topic's chance. An example has one situation, so several are asked about in turn."""
         places = [SITUATIONS.index(situation) + 1 for situation in situations] or [0]
-        logits = np.maximum(vector @ self._by_meaning + self._by_situation[places], 0) @ self._weights + self._bias
+        # With `@`, a product of this size wakes BLAS's threads, which then spin for longer than a turn takes.
+        hidden = np.einsum("d,dh->h", vector, self._by_meaning)
+        logits = np.maximum(hidden + self._by_situation[places], 0) @ self._weights + self._bias
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         scores: Scores = np.log((odds / odds.sum(axis=1, keepdims=True)).mean(axis=0) + _NO_CHANCE)
         return scores
