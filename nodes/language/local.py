@@ -75,7 +75,7 @@ class LocalReader(OpeningReader):
             return [Fill(words=text)] if not is_parked or self._is_likely(guess) else None
         if is_parked or asks(text):
             return None
-        if (named := orders_named(text, self.scene, held)).by == "id" and named.orders[0].order_id == held.order_id:
+        if (match := orders_named(text, self.scene, held)).by == "id" and match.orders[0].order_id == held.order_id:
             return [Fill(words=text)]
         return [Unclear(corrects=has_cue("correction", text), words=text)] if topic is Topic.FOLLOW_UP else None
 
